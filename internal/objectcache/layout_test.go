@@ -106,7 +106,8 @@ func TestValuesFollowEachDropIn(t *testing.T) {
 		{bare, php.List(), "a:0:{}"},
 		{bare, "1:30", "1:30"},
 		{bare, " i:5;", `s:5:" i:5;";`},
-		{bare, nil, "N;"},
+		{bare, nil, ""},
+		{wpRedis, nil, "N;"},
 		{wpRedis, "12", `s:2:"12";`},
 		{igbinary, "a", "\x00\x00\x00\x02\x11\x01a"},
 	} {

@@ -12,14 +12,14 @@ import (
 // looksSerialized matches every string that Redis Object Cache would unserialize if it were stored bare.
 var looksSerialized = regexp.MustCompile(`(?s)^(?:N;$|[saO]:\d+:.*[;}]|[bid]:[\d.E-]+;)`)
 
-// Encode returns the bytes that the site's wp_cache_set() stores for an array, an object or a string.
-// Null is serialized too, although Redis Object Cache would store it as an empty string: so it reads back as null.
+// Encode returns the bytes that the site's wp_cache_set() stores for an array, an object, a string or null.
 func Encode(site *v1alpha1.WordPress, value php.Value) []byte {
 	if site.Serializer == v1alpha1.SerializerIgbinary {
 		return php.Igbinary(value)
 	}
+	// Redis Object Cache hands scalars to Redis as they are, and so null becomes an empty string.
 	text, isText := value.(string)
-	if isText && site.DropIn != v1alpha1.DropInWPRedis && !looksSerialized.MatchString(strings.Trim(text, phpTrimmed)) {
+	if (isText || value == nil) && site.DropIn != v1alpha1.DropInWPRedis && !looksSerialized.MatchString(strings.Trim(text, phpTrimmed)) {
 		return []byte(text)
 	}
 	return php.Serialize(value)

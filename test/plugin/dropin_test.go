@@ -19,7 +19,7 @@ func checkKeysAndValues(s *testSite, setup string) {
 	s.Helper()
 	want := map[string]string{}
 	for _, group := range []string{"g", "", "G:x y", "users", "site-transient"} {
-		for i, source := range []string{`[ 1, 'a', 'a', [] ]`, `'text'`, `'12'`, `''`, `'i:5;'`, `'1:30'`} {
+		for i, source := range []string{`[ 1, 'a', 'a', [] ]`, `'text'`, `'12'`, `''`, `'i:5;'`, `'1:30'`, `null`} {
 			key := fmt.Sprint("A:b ", i)
 			setup += fmt.Sprintf("; wp_cache_set( '%s', %s, '%s' )", key, source, group)
 			literal, err := php.ParseLiteral(source, time.Now())

@@ -48,6 +48,9 @@ final class SharedValue {
 		$value = wp_cache_get( $this->key, $this->group, $afresh, $found );
 		if ( is_array( $value ) && array( self::WRAPPER ) === array_keys( $value ) ) {
 			$value = $value[ self::WRAPPER ];
+		} elseif ( '' === $value && 'RedisObjectCache' === Backend::drop_in() ) {
+			// That is how this drop-in holds null, and so how the operator writes a result with no row.
+			$value = null;
 		}
 		return (bool) $found;
 	}
@@ -76,7 +79,7 @@ final class SharedValue {
 			return $value;
 		}
 		$ttl    = self::stamps() === $stamps ? $ttl : min( $ttl ?: PHP_INT_MAX, self::OVERTAKEN_SECONDS );
-		$stored = is_array( $value ) || is_object( $value ) || is_string( $value ) ? $value : array( self::WRAPPER => $value );
+		$stored = is_array( $value ) || is_object( $value ) || ( is_string( $value ) && '' !== $value ) ? $value : array( self::WRAPPER => $value );
 		// An add, so that a value which the operator has written meanwhile stays.
 		wp_cache_add( $this->key, $stored, $this->group, $ttl );
 		return $value;
