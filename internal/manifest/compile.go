@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"strconv"
 	"time"
@@ -16,12 +15,6 @@ import (
 var (
 	sourceLine = regexp.MustCompile(`\bline (\d+)[,:]`)
 	quotedName = regexp.MustCompile(`"([^"]+)"`)
-
-	// plainNumber has no octal, exponent or separator, and exactNumber no trailing zero either.
-	plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
-	exactNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d*[1-9])?$`)
-	// booleanWord is text in YAML 1.2, and a boolean to kubectl.
-	booleanWord = regexp.MustCompile(`^(y|Y|yes|Yes|YES|n|N|no|No|NO|on|On|ON|off|Off|OFF)$`)
 )
 
 // Compile returns the plan of an admitted query. Its error is a Finding, on the line nearest to the cause.
@@ -53,56 +46,4 @@ func (o *Object) lineOf(refusal *plan.Error) int {
 		}
 	}
 	return line
-}
-
-// checkSpelling refuses text that YAML has turned into another value, such as a slug 010 into the number 8.
-func (o *Object) checkSpelling(site *v1alpha1.WordPress) error {
-	var retyped *yamlv3.Node
-	if _, args := lookup(o.tree, "spec.args"); args != nil {
-		retyped = retypedArg(args, "", exactNumber, site)
-	}
-	if _, params := lookup(o.tree, "spec.sql.params"); params != nil {
-		for _, param := range unalias(params).Content {
-			if param = unalias(param); isRespelled(param, plainNumber) || param.Style == 0 && booleanWord.MatchString(param.Value) {
-				retyped = param
-				break
-			}
-		}
-	}
-	if retyped == nil {
-		return nil
-	}
-	return Finding{Position: o.document.position(retyped.Line), Message: fmt.Sprintf(
-		"YAML does not keep %s as it is written: put it in quotes if it is text, or write a plain number, true or false", retyped.Value)}
-}
-
-func retypedArg(node *yamlv3.Node, name string, allowed *regexp.Regexp, site *v1alpha1.WordPress) *yamlv3.Node {
-	node = unalias(node)
-	if isRespelled(node, allowed) && plan.TakesText(name, site) {
-		return node
-	}
-	if node.Kind == yamlv3.MappingNode {
-		// A clause with a type casts its value, so 9.50 is 9.5.
-		for _, cast := range []string{"type", "meta_type"} {
-			if _, given := member(node, cast); given != nil && given.Value != "CHAR" {
-				allowed = plainNumber
-			}
-		}
-	}
-	for i, child := range node.Content {
-		if node.Kind == yamlv3.MappingNode {
-			if i%2 == 0 {
-				continue
-			}
-			name = node.Content[i-1].Value
-		}
-		if found := retypedArg(child, name, allowed, site); found != nil {
-			return found
-		}
-	}
-	return nil
-}
-
-func isRespelled(node *yamlv3.Node, allowed *regexp.Regexp) bool {
-	return (node.Tag == "!!int" || node.Tag == "!!float") && !allowed.MatchString(node.Value)
 }

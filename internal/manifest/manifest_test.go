@@ -92,6 +92,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		{query("ttl: 1h\nargs:\n  meta_query:\n    - key: a\n      value: no"), 9, "boolean false"},
 		{query("ttl: 1h\nargs:\n  meta_query:\n    - key: _sku\n      value: [a, 010]"), 9, "does not keep 010"},
 		{query("ttl: 1h\nargs:\n  meta_key: version\n  meta_value: 1.10"), 8, "does not keep 1.10"},
+		{query("ttl: 1h\nargs:\n  s: # none\n  meta_value: #fff\n  meta_key: color"), 8, "takes #fff for a comment"},
 		{query("ttl: 1h\nkey: k\ngroup: g\nsql:\n  query: SELECT ?\n  params: [no]"), 10, "does not keep no"},
 		{query("ttl: 1h\nphpArgs: |\n  array(\n    'p' => $id,\n  )"), 8, "line 2, column 10"},
 		{query("ttl: 1h\nkey: k\ngroup: g\nsql:\n  query: |\n    SELECT 1\n    FOR UPDATE"), 11, "locking clause"},

@@ -61,6 +61,7 @@ func argsFromYAML(raw []byte, site *v1alpha1.WordPress) (*php.Array, error) {
 	converted := &php.Array{}
 	for _, name := range sortedKeys(args) {
 		at := place{path: name, name: name, site: site}
+		at.moot = isMoot(args, name)
 		convert := at.convert
 		if name == "orderby" {
 			convert = at.convertOrderby
@@ -80,6 +81,22 @@ type place struct {
 	name  string // the nearest key that is not a number
 	depth int
 	site  *v1alpha1.WordPress
+	// moot says that the value cannot change the list, whatever YAML has made of it.
+	moot bool
+}
+
+// isMoot is true of a meta clause's value under NOT EXISTS, and of its compare if it has no value.
+func isMoot(clause map[string]any, key string) bool {
+	switch key {
+	case "value", "meta_value":
+		compare, _ := clause[strings.TrimSuffix(key, "value")+"compare"].(string)
+		return strings.EqualFold(compare, "NOT EXISTS")
+	case "compare":
+		return clause["key"] != nil && clause["value"] == nil
+	case "meta_compare":
+		return clause["meta_value"] == nil || clause["meta_value"] == ""
+	}
+	return false
 }
 
 func (p place) child(key string) place {
@@ -110,7 +127,7 @@ func (p place) convert(value any) (php.Value, error) {
 	case map[string]any:
 		return p.convertMap(value)
 	}
-	if err := p.checkScalar(value); err != nil {
+	if err := p.checkScalar(value); err != nil && !p.moot {
 		return nil, fmt.Errorf("%q %w", p.path, err)
 	}
 	return value, nil
@@ -120,8 +137,13 @@ func (p place) convertMap(members map[string]any) (php.Value, error) {
 	array := &php.Array{}
 	for _, key := range sortedKeys(members) {
 		at := p.child(key)
+		at.moot = at.moot || isMoot(members, key)
 		if members[key] == nil {
-			return nil, fmt.Errorf(`%q is null, which kubectl apply drops: remove it, or write "" for empty text`, at.path)
+			// Without its text or its direction, the rest would mean something else.
+			if !at.moot && (TakesText(at.name, p.site) || p.name == "orderby") {
+				return nil, fmt.Errorf(`%q is null, which kubectl apply drops: remove it, or write its text in quotes`, at.path)
+			}
+			continue
 		}
 		converted, err := at.convert(members[key])
 		if err != nil {
