@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path"
 	"strings"
 	"testing"
 
@@ -62,12 +63,15 @@ func checkAnswers(t *testing.T, s *server, answers map[string]phpAnswer) {
 	}
 }
 
-func recordedFile(s *server) string { return "testdata/answers-" + strings.ToLower(s.name) + ".json" }
+// recordedFile is for a subtest of onEachServer.
+func recordedFile(t *testing.T) string {
+	return "testdata/answers-" + strings.ToLower(path.Base(t.Name())) + ".json"
+}
 
 func TestValuesAreWordPresssRecordedBytes(t *testing.T) {
 	onEachServer(t, func(t *testing.T, s *server) {
 		var answers map[string]phpAnswer
-		recorded, err := os.ReadFile(recordedFile(s))
+		recorded, err := os.ReadFile(recordedFile(t))
 		if err == nil {
 			err = json.Unmarshal(recorded, &answers)
 		}

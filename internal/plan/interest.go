@@ -28,6 +28,22 @@ func blogTable(name string, site *v1alpha1.WordPress) (kind string, blogID int64
 	return match[2], blogID
 }
 
+// splitTable reads table or database.table, with or without backticks.
+func splitTable(table, ownDatabase string) (schema, name string) {
+	table = strings.ReplaceAll(table, "`", "")
+	if schema, name, qualified := strings.Cut(table, "."); qualified {
+		return schema, name
+	}
+	return ownDatabase, table
+}
+
+// kindOfTable is blogTable's kind, for a table of any database.
+func kindOfTable(table string, site *v1alpha1.WordPress) string {
+	_, name := splitTable(table, "")
+	kind, _ := blogTable(name, site)
+	return kind
+}
+
 // stampsOf returns the keys of the stamps that WordPress moves when it writes to the tables.
 func stampsOf(tables []string, site *v1alpha1.WordPress) []string {
 	var stamps []string

@@ -68,7 +68,7 @@ func postForJSON(post *php.Object) map[string]any {
 }
 
 // rowsForJSON gives an SQL result native types. It drops a column named post_password, and empties
-// the text beside a password, which covers what a view hands on past the mask of protected.go.
+// the text beside a password, which covers copies of the posts table that the masks of protected.go do not know.
 func rowsForJSON(shape v1alpha1.Shape, result database.Result) any {
 	isPassword := func(name string) bool { return strings.EqualFold(name, passwordColumn) }
 	fields := fieldsOf(result.Columns)

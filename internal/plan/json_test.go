@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -89,7 +90,7 @@ func TestJSONNeverHoldsAPasswordOrTheTextThatItGuards(t *testing.T) {
 			jsonSQL("(SELECT post_content AS a" + notes + ") UNION (SELECT post_content_filtered" + notes + ")"),
 			jsonSQL("SELECT post_content FROM wordpress.wp_posts USE INDEX (type_status_date) WHERE post_type = 'note' AND post_password = ''"),
 			jsonSQL("SELECT `p`.post_content FROM wordpress.`wp_posts` p WHERE (p.post_title = 'a or b' OR post_type = 'note') AND (`p`.`post_password` = '') ORDER BY ID"),
-			jsonSQL("SELECT * FROM notes"),
+			jsonSQL("SELECT * FROM old_notes"),
 		} {
 			value := string(s.build(t, mustCompile(t, spec)).Value)
 			if strings.Contains(value, secretText) || strings.Contains(value, secretPassword) || strings.Contains(value, `"post_password"`) ||
@@ -111,6 +112,32 @@ func TestJSONNeverHoldsAPasswordOrTheTextThatItGuards(t *testing.T) {
 	} {
 		wantRefusal(t, jsonSQL(query), "spec.sql.query", "add AND post_password = ''")
 	}
+}
+
+func TestJSONTakesNoTextFromAViewOrFunctionThatMayReadPosts(t *testing.T) {
+	onEachServer(t, func(t *testing.T, s *server) {
+		for sql, culprit := range map[string]string{
+			"query: SELECT post_content AS body FROM notes":                                  "notes",
+			"query: 'SELECT label, n.* FROM kinds, `wordpress`.`notes` n'":                   "notes",
+			"query: SELECT post_content FROM notes, tables: [wp_posts]":                      "notes",
+			"query: SELECT label FROM labels, tables: [notes]":                               "notes",
+			"query: SELECT BODY_OF(900001) FROM kinds":                                       "body_of",
+			"query: 'SELECT wordpress.`body_of` (900001)', tables: ['`wordpress`.wp_posts']": "body_of",
+			"query: SELECT COUNT(*) FROM notes":                                              "",
+			"query: SELECT label FROM labels, tables: [kinds]":                               "",
+			"query: SELECT COLLATION(label) FROM kinds":                                      "",
+		} {
+			p := mustCompile(t, forJSON+"sql: {"+sql+"}")
+			err := s.pool.Read(t.Context(), limits, func(ctx context.Context, db database.Querier) error {
+				_, err := p.Build(ctx, db)
+				return err
+			})
+			refused := errors.Is(err, database.ErrRejected) && strings.Contains(err.Error(), "view or function "+culprit)
+			if culprit == "" && err != nil || culprit != "" && !refused {
+				t.Errorf("%s: got %v, want a refusal of %q", sql, err, culprit)
+			}
+		}
+	})
 }
 
 func TestMaskedPostsKeepTheirIndexes(t *testing.T) {

@@ -22,7 +22,7 @@ const (
 	secretPassword = "open-sesame"
 )
 
-// fixtures adds a protected and an open post of the type note, and a table with a column of each kind.
+// fixtures adds a protected and an open post of the type note, ways round the posts table, and a column of each kind.
 const fixtures = `USE wordpress;
 INSERT INTO wp_posts (ID, post_author, post_date, post_date_gmt, post_modified, post_modified_gmt, post_type, post_status,
 	post_title, post_content, post_excerpt, post_content_filtered, post_password, to_ping, pinged) VALUES
@@ -30,34 +30,40 @@ INSERT INTO wp_posts (ID, post_author, post_date, post_date_gmt, post_modified, 
 		'Closed', '` + secretText + `', '` + secretText + `', '` + secretText + `', '` + secretPassword + `', '', ''),
 	(900002, 2, '2020-01-02', '2020-01-02', '2020-01-02', '2020-01-02', 'note', 'publish', 'Open', 'for <all>', '', '', '', '', '');
 CREATE VIEW notes AS SELECT ID, post_content, post_password FROM wp_posts WHERE post_type = 'note';
+CREATE TABLE old_notes AS SELECT * FROM notes;
+CREATE FUNCTION body_of(post BIGINT) RETURNS TEXT READS SQL DATA RETURN (SELECT post_content FROM wp_posts WHERE ID = post);
 CREATE TABLE kinds (id INT PRIMARY KEY, big BIGINT UNSIGNED, padded INT(5) ZEROFILL, price DECIMAL(10,2), ratio DOUBLE,
 	day DATE, label VARCHAR(20), raw VARBINARY(8), flags BIT(10), born YEAR) CHARSET utf8mb4;
 INSERT INTO kinds VALUES
 	(1, 18446744073709551615, 42, 1.50, 1e20, '2020-02-29', '日本😀 "q"', x'00ff', b'1000000001', 1999),
-	(2, NULL, 0, NULL, 0.5, NULL, '', NULL, NULL, NULL)`
+	(2, NULL, 0, NULL, 0.5, NULL, '', NULL, NULL, NULL);
+CREATE VIEW labels AS SELECT label FROM kinds`
 
 type server struct {
 	*stack.MySQL
-	name string
 	pool *database.Pool
 }
 
-var servers = []*server{{name: "MySQL"}, {name: "MariaDB"}}
+// servers are by flavor.
+var servers [2]*server
 
 func TestMain(m *testing.M) {
-	for i, flavor := range []database.Flavor{database.MySQL, database.MariaDB} {
-		if err := servers[i].start(context.Background(), flavor); err != nil {
-			log.Fatal(err)
+	ctx := context.Background()
+	both, err := stack.StartBothFlavors(ctx, "--skip-log-bin")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer both.Stop()
+	for flavor, mysql := range both {
+		servers[flavor] = &server{MySQL: mysql}
+		if err := servers[flavor].load(ctx); err != nil {
+			log.Panic(err)
 		}
-		defer servers[i].Stop()
 	}
 	m.Run()
 }
 
-func (s *server) start(ctx context.Context, flavor database.Flavor) (err error) {
-	if s.MySQL, err = stack.StartMySQL(ctx, flavor); err != nil {
-		return err
-	}
+func (s *server) load(ctx context.Context) (err error) {
 	if err := site.Load(ctx, s.DB, site.Options{Scale: 0.02}); err != nil {
 		return err
 	}
@@ -69,14 +75,16 @@ func (s *server) start(ctx context.Context, flavor database.Flavor) (err error) 
 }
 
 func onEachServer(t *testing.T, test func(t *testing.T, s *server)) {
-	for _, s := range servers {
-		t.Run(s.name, func(t *testing.T) { test(t, s) })
+	for name, flavor := range stack.Flavors {
+		t.Run(name, func(t *testing.T) { test(t, servers[flavor]) })
 	}
 }
 
+var limits = database.Limits{Database: "wordpress", Timeout: time.Minute}
+
 func (s *server) read(t *testing.T, do func(context.Context, database.Querier) error) {
 	t.Helper()
-	if err := s.pool.Read(t.Context(), database.Limits{Database: "wordpress", Timeout: time.Minute}, do); err != nil {
+	if err := s.pool.Read(t.Context(), limits, do); err != nil {
 		t.Fatal(err)
 	}
 }

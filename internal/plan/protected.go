@@ -41,8 +41,8 @@ func tablesToMask(parsed database.Select, backend *v1alpha1.CacheBackendSpec) ([
 	var tables []postsTable
 	maskable := !needsRealTable.MatchString(parsed.Text)
 	for _, table := range parsed.Tables {
-		name := table[strings.LastIndexByte(table, '.')+1:]
-		if kind, _ := blogTable(name, &backend.WordPress); kind == "posts" {
+		if kindOfTable(table, &backend.WordPress) == "posts" {
+			_, name := splitTable(table, "")
 			tables = append(tables, postsTable{backend.MySQL.Database, name})
 			maskable = maskable && name == table
 		}

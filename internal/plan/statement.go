@@ -27,6 +27,8 @@ type statementSource struct {
 	volatile bool
 	// masked are the posts tables whose protected posts the statement must not see.
 	masked []postsTable
+	// bypasses is what might take it past those masks.
+	bypasses bypasses
 }
 
 func compileStatement(spec *v1alpha1.CachedQuerySpec, backend *v1alpha1.CacheBackendSpec, _ time.Time) (compiled, error) {
@@ -53,6 +55,7 @@ func compileStatement(spec *v1alpha1.CachedQuerySpec, backend *v1alpha1.CacheBac
 	switch spec.Reader {
 	case v1alpha1.ReaderJSON:
 		statement.masked, err = tablesToMask(parsed, backend)
+		statement.bypasses = bypassesOf(parsed, spec.SQL.Tables, backend)
 	case v1alpha1.ReaderWPQuery:
 		form.group, form.key = pluginStatementKey(parsed.Text)
 		form.source, err = compilePluginStatement(statement)
@@ -89,6 +92,9 @@ func (s *statementSource) read(ctx context.Context, db database.Querier) (answer
 	}
 	result, err := db.Query(ctx, text)
 	if err != nil {
+		return answer{}, err
+	}
+	if err := s.bypasses.refuse(ctx, db, s.text, result.Columns); err != nil {
 		return answer{}, err
 	}
 	result.Rows = rowsInShape(s.shape, result.Rows)

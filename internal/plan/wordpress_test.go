@@ -27,7 +27,7 @@ func TestValuesAreLiveWordPresssBytes(t *testing.T) {
 
 		if os.Getenv("KEEPWARM_RECORD") != "" {
 			recorded := bytes.ReplaceAll(mustJSON(answers), []byte("},"), []byte("},\n "))
-			if err := os.WriteFile(recordedFile(s), append(recorded, '\n'), 0o644); err != nil {
+			if err := os.WriteFile(recordedFile(t), append(recorded, '\n'), 0o644); err != nil {
 				t.Fatal(err)
 			}
 		}
