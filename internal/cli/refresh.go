@@ -37,19 +37,15 @@ func newRefreshCommand() *cobra.Command {
 			if len(args) == 0 && from.labels == "" && !all {
 				return errors.New("name the CachedQueries to refresh, or pass --selector or --all")
 			}
-			picked, err := from.open(args)
+			picked, err := from.open(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
-			queries, err := picked.list(cmd.Context())
-			if err != nil {
-				return err
-			}
-			if len(queries) == 0 {
+			if len(picked.queries) == 0 {
 				return errors.New("no CachedQuery matches " + picked.where())
 			}
 			run := &refresh{picked: picked, stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), pending: map[string]request{}}
-			run.ask(cmd.Context(), queries)
+			run.ask(cmd.Context())
 			if waiting {
 				run.wait(cmd.Context(), timeout)
 			} else {
@@ -83,11 +79,11 @@ type request struct {
 	last entry
 }
 
-func (r *refresh) ask(ctx context.Context, queries []v1alpha1.CachedQuery) {
+func (r *refresh) ask(ctx context.Context) {
 	token := time.Now().UTC().Format(metav1.RFC3339Micro)
 	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.RefreshAnnotation, token))
-	for i := range queries {
-		query := &queries[i]
+	for i := range r.picked.queries {
+		query := &r.picked.queries[i]
 		name := client.ObjectKeyFromObject(query).String()
 		asked := request{replaced: query.Annotations[v1alpha1.RefreshAnnotation], timeout: query.Spec.Timeout.Value(), last: entryOf(query)}
 		err := obstacle(asked.last)

@@ -28,20 +28,16 @@ func newStatusCommand() *cobra.Command {
 		Long:    "List CachedQueries, problems first. Rows and times are the samples in their status; live figures are metrics.",
 		Example: "  keepwarm status -A\n  keepwarm status -n shop --watch",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			picked, err := from.open(args)
+			picked, err := from.open(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
-			queries, err := picked.list(cmd.Context())
-			if err != nil {
-				return err
-			}
-			if len(queries) == 0 {
+			if len(picked.queries) == 0 {
 				printLine(cmd.ErrOrStderr(), "There is no CachedQuery %s.", picked.where())
 			}
-			entries := make([]entry, len(queries))
-			for i := range queries {
-				entries[i] = entryOf(&queries[i])
+			entries := make([]entry, len(picked.queries))
+			for i := range picked.queries {
+				entries[i] = entryOf(&picked.queries[i])
 			}
 			slices.SortFunc(entries, problemsFirst)
 			printer := newEntryPrinter(cmd.OutOrStdout(), output, from.allNamespaces)
