@@ -6,11 +6,8 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"log"
 	"math"
-	"os"
 	"os/exec"
-	"os/signal"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/keepwarm/keepwarm/api/v1alpha1"
+	"github.com/keepwarm/keepwarm/hack/measure"
+	"github.com/keepwarm/keepwarm/test/site"
 	"github.com/keepwarm/keepwarm/test/stack"
 	"github.com/keepwarm/keepwarm/test/stack/kube"
 )
@@ -41,32 +40,30 @@ type bench struct {
 	keepwarm string
 }
 
-func main() {
-	count := flag.Int("count", 10000, "how many CachedQueries lint and status get")
-	flag.Parse()
-	if err := run(*count); err != nil {
-		log.Fatal(err)
-	}
-}
+var (
+	count = flag.Int("count", 10000, "how many CachedQueries lint and status get")
+	seed  = flag.Uint64("seed", 1, "the site's seed")
+	scale = flag.Float64("scale", 1, "the site's size, as a multiple of the reference site's")
+)
 
-func run(count int) (err error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
+func main() { measure.Main(run) }
+
+func run(ctx context.Context) (err error) {
 	var b bench
 	if b.keepwarm, err = kube.Binary(); err != nil {
 		return err
 	}
-	if b.World, err = kube.Up(ctx, kube.Options{}); err != nil {
+	if b.World, err = kube.Up(ctx, kube.Options{Site: site.Options{Seed: *seed, Scale: *scale}}); err != nil {
 		return err
 	}
 	defer b.Stop()
-	if err := b.lint(ctx, count); err != nil {
+	if err := b.lint(ctx, *count); err != nil {
 		return err
 	}
 	if err := b.query(ctx); err != nil {
 		return err
 	}
-	return b.status(ctx, count)
+	return b.status(ctx, *count)
 }
 
 // manifests returns count CachedQueries, which take turns among the specs.

@@ -4,26 +4,26 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/keepwarm/keepwarm/hack/measure"
 	"github.com/keepwarm/keepwarm/test/plugin"
 	"github.com/keepwarm/keepwarm/test/stack"
 )
 
 type outcome struct {
-	latencies    []time.Duration // sorted
+	latencies    []time.Duration
 	lists, saves int
 	took         time.Duration
 }
 
 func (o outcome) rate() float64 { return float64(len(o.latencies)) / o.took.Seconds() }
 
-func (o outcome) percentile(p int) time.Duration { return o.latencies[(len(o.latencies)*p+99)/100-1] }
+func (o outcome) percentile(p float64) time.Duration { return measure.Percentile(o.latencies, p) }
 
 // load requests the front page as fast as it comes, while editors save posts.
 func load(ctx context.Context, wp stack.WordPress, duration time.Duration, clients int) (result outcome, err error) {
@@ -69,7 +69,6 @@ func load(ctx context.Context, wp stack.WordPress, duration time.Duration, clien
 	}
 	err = group.Wait()
 	result.took = time.Since(began)
-	slices.Sort(result.latencies)
 	return result, err
 }
 

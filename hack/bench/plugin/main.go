@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/signal"
-	"syscall"
 	"text/tabwriter"
 	"time"
 
+	"github.com/keepwarm/keepwarm/hack/measure"
 	"github.com/keepwarm/keepwarm/test/plugin"
+	"github.com/keepwarm/keepwarm/test/site"
 	"github.com/keepwarm/keepwarm/test/stack"
 	"github.com/keepwarm/keepwarm/test/stack/kube"
 )
@@ -24,22 +24,19 @@ const (
 	targetRatio    = 5
 )
 
-func main() {
-	duration := flag.Duration("duration", 20*time.Second, "how long to load each site")
-	clients := flag.Int("clients", 4, "how many requests to have in flight, each with a PHP process of its own")
-	flag.Parse()
-	log.SetFlags(0)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, *duration, *clients)
-	stop()
-	if err != nil {
-		log.Fatal(err)
-	}
-}
+var (
+	duration = flag.Duration("duration", 20*time.Second, "how long to load each site")
+	clients  = flag.Int("clients", 4, "how many requests to have in flight, each with a PHP process of its own")
+	seed     = flag.Uint64("seed", 1, "the site's seed")
+	scale    = flag.Float64("scale", 1, "the site's size, as a multiple of the reference site's")
+)
 
-func run(ctx context.Context, duration time.Duration, clients int) error {
-	log.Print("Starting the reference site, a cluster and the operator.")
-	world, err := kube.Up(ctx, kube.Options{Replicas: 1})
+func main() { measure.Main(run) }
+
+func run(ctx context.Context) error {
+	log.SetFlags(0)
+	log.Printf("Starting a site of seed %d and scale %g, a cluster and the operator.", *seed, *scale)
+	world, err := kube.Up(ctx, kube.Options{Site: site.Options{Seed: *seed, Scale: *scale}, Replicas: 1})
 	if err != nil {
 		return err
 	}
@@ -49,8 +46,8 @@ func run(ctx context.Context, duration time.Duration, clients int) error {
 	served.MustUsePlugins = []string{plugin.File()}
 
 	// The baseline goes first, while the operator has nothing to do.
-	log.Printf("Loading plain WordPress for %v.", duration)
-	before, err := load(ctx, plain, duration, clients)
+	log.Printf("Loading plain WordPress for %v.", *duration)
+	before, err := load(ctx, plain, *duration, *clients)
 	if err != nil {
 		return err
 	}
@@ -61,19 +58,19 @@ func run(ctx context.Context, duration time.Duration, clients int) error {
 	if err := plugin.Warm(ctx, world.Cluster, manifests); err != nil {
 		return err
 	}
-	log.Printf("Loading WordPress with the plugin for %v.", duration)
-	after, err := load(ctx, served, duration, clients)
+	log.Printf("Loading WordPress with the plugin for %v.", *duration)
+	after, err := load(ctx, served, *duration, *clients)
 	if err != nil {
 		return err
 	}
-	report(before, after, duration)
+	report(before, after)
 
 	cmd := served.Command(ctx, stack.Root("hack", "bench", "plugin", "costs.php"), stack.Root("test", "plugin", "php", "theme", "lists.json"))
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	return cmd.Run()
 }
 
-func report(before, after outcome, duration time.Duration) {
+func report(before, after outcome) {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nSITE\tREQUESTS\tPER SECOND\tP50\tP99\tLIST STATEMENTS\tSAVES A SECOND")
 	for i, o := range []outcome{before, after} {
