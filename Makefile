@@ -81,6 +81,7 @@ image: ## Build IMAGE. Flags such as --platform and --push go in ARGS.
 	$(CONTAINER_TOOL) build --build-arg VERSION=$(VERSION) -t $(IMAGE) $(ARGS) .
 
 installer: ## Write dist/install.yaml, which installs IMAGE, and dist/crds.yaml.
+	@hack/tools.sh installer
 	@mkdir -p $(DIST)
 	kubectl kustomize config/default | sed 's|image: keepwarm:.*|image: $(IMAGE)|' >$(DIST)/install.yaml
 	kubectl kustomize config/crd >$(DIST)/crds.yaml

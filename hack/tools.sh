@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Makes sure of the programs that development needs. It uses what is on PATH, and installs the rest
 # into .tools from conda-forge, or else with setup-envtest, go install and the system's package manager.
-# Usage: hack/tools.sh [demo|test|wordpress|lint]...   (default: test lint)
+# Usage: hack/tools.sh [demo|test|installer|wordpress|lint]...   (default: test lint)
 # shellcheck disable=SC2329 # The loop at the end calls the functions by name.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -25,6 +25,7 @@ shellcheck|shellcheck=0.11.0||shellcheck|shellcheck
 prometheus|||prometheus|prometheus
 promtool|||prometheus|prometheus
 faketime|||faketime|libfaketime
+gcc|||gcc libc6-dev|
 php|||php-cli php-mysql php-redis php-igbinary php-mbstring php-xml|
 phpcs|||php-codesniffer|php-code-sniffer
 wordpress|||wordpress|
@@ -37,10 +38,12 @@ programs_for() {
 		# Either flavor will do, and MariaDB is the one that Debian has.
 		if have mysqld || have mariadbd; then :; elif [[ $conda ]]; then echo mysqld; else echo mariadbd; fi
 		;;
-	test) echo kube-apiserver etcd kubectl redis-server valkey-server mysqld mariadbd helm prometheus promtool faketime ;;
+	# The race detector needs a C compiler.
+	test) echo kube-apiserver etcd kubectl redis-server valkey-server mysqld mariadbd helm prometheus promtool faketime gcc ;;
+	installer) echo kubectl ;;
 	wordpress) echo php phpcs wordpress ;;
 	lint) echo golangci-lint shellcheck ;;
-	*) echo "hack/tools.sh: no group is called $1: name demo, test, wordpress or lint" >&2 && exit 2 ;;
+	*) echo "hack/tools.sh: no group is called $1: name demo, test, installer, wordpress or lint" >&2 && exit 2 ;;
 	esac
 }
 
