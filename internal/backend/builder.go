@@ -24,23 +24,29 @@ const (
 	maxMessage = 900
 )
 
-// builder runs one plan for the warmer.
+// builder makes one key's value for the warmer. It compiles the plan anew each time: that takes microseconds,
+// whereas kept plans would be a third of every replica's memory.
 type builder struct {
 	session *session
-	plan    *plan.Plan
 	spec    *v1alpha1.CachedQuerySpec
+	// date is the time at which the spec gave the key.
+	date time.Time
 }
 
 func (b *builder) build(ctx context.Context, attempt warmer.Attempt) (warmer.Result, error) {
 	s := b.session
+	p, err := plan.Compile(b.spec, s.spec, b.date)
+	if err != nil {
+		return warmer.Result{}, b.classify(ctx, err)
+	}
 	limits := database.Limits{
 		Database: s.spec.MySQL.Database, Slots: int(s.spec.MySQL.MaxConcurrentQueries), Timeout: b.spec.Timeout.Value(), Slow: attempt.Slow,
 	}
 	var built plan.Built
 	var result warmer.Result
-	err := s.pool.Read(ctx, limits, func(ctx context.Context, db database.Querier) (err error) {
+	err = s.pool.Read(ctx, limits, func(ctx context.Context, db database.Querier) (err error) {
 		began := time.Now()
-		built, err = b.plan.Build(ctx, db)
+		built, err = p.Build(ctx, db)
 		result.Took = time.Since(began)
 		return err
 	})
@@ -50,27 +56,27 @@ func (b *builder) build(ctx context.Context, attempt warmer.Attempt) (warmer.Res
 
 	result.Value, result.Rows = built.Value, int64(built.Rows)
 	result.Content = strconv.FormatUint(xxhash.Sum64(built.Content), 36)
-	result.DiffersFrom = func(existing []byte) bool { return b.plan.DiffersFrom(built, existing) }
+	result.DiffersFrom = func(existing []byte) bool { return p.DiffersFrom(built, existing) }
 	if *b.spec.FollowChanges {
 		interest, err := json.Marshal(built.Interest)
 		if err != nil {
 			return result, b.classify(ctx, err)
 		}
 		result.Interest = string(interest)
-		result.Signalled = !built.Volatile && freshnessOf(b.spec, b.plan.HasStamps, s.follower.Status().Source) != v1alpha1.FreshnessTTL
+		result.Signalled = !built.Volatile && freshnessOf(b.spec, p.HasStamps, s.follower.Status().Source) != v1alpha1.FreshnessTTL
 	}
 	if attempt.Advise && result.Took > adviseAfter {
-		result.Advice = b.advise(ctx, limits, built)
+		result.Advice = b.advise(ctx, limits, p, built)
 	}
 	return result, nil
 }
 
 // advise has a read of its own, with little time, so that it cannot fail or much delay a good value.
-func (b *builder) advise(ctx context.Context, limits database.Limits, built plan.Built) (notes string) {
+func (b *builder) advise(ctx context.Context, limits database.Limits, p *plan.Plan, built plan.Built) (notes string) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	err := b.session.pool.Read(ctx, limits, func(ctx context.Context, db database.Querier) error {
-		advice, err := b.plan.Advise(ctx, db, built)
+		advice, err := p.Advise(ctx, db, built)
 		notes = strings.Join(advice.Notes, "\n")
 		return err
 	})

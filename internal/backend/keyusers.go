@@ -6,13 +6,15 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/keepwarm/keepwarm/internal/store"
 )
 
 // keyUsers finds the one kind of key conflict that claims in Redis cannot. A claim is kept under its
 // backend's keyPrefix, so two backends whose prefixes differ, yet spell the same key, never see each other's.
 type keyUsers map[keyPlace][]keyUser
 
-type keyPlace struct{ redis, key string }
+type keyPlace struct{ keyspace, key string }
 
 type keyUser struct {
 	session *session
@@ -20,9 +22,11 @@ type keyUser struct {
 	born    time.Time
 }
 
-func (s *session) placeOf(key string) keyPlace {
-	redis := s.settings.redis
-	return keyPlace{fmt.Sprint(slices.Sorted(slices.Values(redis.Addresses)), redis.MasterName, redis.DB), key}
+func (s *session) placeOf(key string) keyPlace { return keyPlace{s.keyspace, key} }
+
+// keyspaceOf is equal for backends that give the same Redis database in the same words.
+func keyspaceOf(redis *store.Options) string {
+	return fmt.Sprint(slices.Sorted(slices.Values(redis.Addresses)), redis.MasterName, redis.DB)
 }
 
 // useKey records that user has moved from one key to another, either of which may be "".

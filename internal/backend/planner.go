@@ -8,19 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/keepwarm/keepwarm/api/v1alpha1"
-	"github.com/keepwarm/keepwarm/internal/database"
 	"github.com/keepwarm/keepwarm/internal/plan"
 	"github.com/keepwarm/keepwarm/internal/store"
 	"github.com/keepwarm/keepwarm/internal/warmer"
-	"github.com/keepwarm/keepwarm/internal/wpquery"
 )
 
-const (
-	// nextKeyLead is how early a dated query's next key is warmed. It allows for the clocks of the site's pods.
-	nextKeyLead = 10 * time.Minute
-	zoneLife    = time.Minute
-	zoneRetry   = 2 * time.Second
-)
+// nextKeyLead is how early a dated query's next key is warmed. It allows for the clocks of the site's pods.
+const nextKeyLead = 10 * time.Minute
 
 // planned is how a session stands with one query.
 type planned struct {
@@ -65,9 +59,10 @@ func (s *session) plan(ctx context.Context, name Name, query *v1alpha1.CachedQue
 	var jobs []warmer.Job
 	plans, problem := s.compile(ctx, name, query)
 	for i, p := range plans {
-		job := s.job(query, p.RedisKey, p.Fingerprint, p.Until)
+		job := s.job(query, p.RedisKey, p.Fingerprint)
+		job.Until = p.Until
 		if s.pool != nil {
-			job.Build = (&builder{s, p, &query.Spec}).build
+			job.Build = (&builder{s, &query.Spec, p.date}).build
 		}
 		if i > 0 && job.History == warmer.Untried {
 			job.History = warmer.Established // No request has a key before its day.
@@ -77,7 +72,7 @@ func (s *session) plan(ctx context.Context, name Name, query *v1alpha1.CachedQue
 	if result.problem = problem; problem == nil {
 		result.key, result.readWith, result.hasStamps = plans[0].RedisKey, plans[0].ReadWith, plans[0].HasStamps
 	} else if result.key = lastKey(before, query); result.key != "" {
-		jobs = append(jobs, s.job(query, result.key, "", time.Time{}))
+		jobs = append(jobs, s.job(query, result.key, ""))
 	}
 
 	if siteEntry.mismatches(s.spec) && query.Spec.Reader != v1alpha1.ReaderJSON {
@@ -116,8 +111,14 @@ func lastKey(before planned, query *v1alpha1.CachedQuery) string {
 	return query.Status.RedisKey
 }
 
+// datedPlan is a plan and the time for which it was compiled.
+type datedPlan struct {
+	*plan.Plan
+	date time.Time
+}
+
 // compile returns the query's plan and, shortly before a dated key changes, the next one.
-func (s *session) compile(ctx context.Context, name Name, query *v1alpha1.CachedQuery) ([]*plan.Plan, *Problem) {
+func (s *session) compile(ctx context.Context, name Name, query *v1alpha1.CachedQuery) ([]datedPlan, *Problem) {
 	if wanted := Of(query); wanted != s.site.name {
 		return nil, backendNotFound(wanted)
 	}
@@ -137,61 +138,29 @@ func (s *session) compile(ctx context.Context, name Name, query *v1alpha1.Cached
 		return nil, &Problem{Reason: v1alpha1.ReasonInvalidQuery, Message: err.Error(), Final: true}
 	}
 
-	plans := []*plan.Plan{current}
+	plans := []datedPlan{{current, now}}
 	switch left := current.Until.Sub(now); {
 	case current.Until.IsZero():
 	case left > nextKeyLead:
 		s.toPlan.AddAfter(name, left-nextKeyLead)
 	default:
 		s.toPlan.AddAfter(name, left)
-		if next, err := plan.Compile(&query.Spec, s.spec, current.Until.In(now.Location())); err == nil && next.RedisKey != current.RedisKey {
-			plans = append(plans, next)
+		date := current.Until.In(now.Location())
+		if next, err := plan.Compile(&query.Spec, s.spec, date); err == nil && next.RedisKey != current.RedisKey {
+			plans = append(plans, datedPlan{next, date})
 		}
 	}
 	return plans, nil
 }
 
-// zone is a blog's time zone, as last read.
-type zone struct {
-	location *time.Location
-	err      error
-	expires  time.Time
-}
-
-func (s *session) zone(ctx context.Context, blogID int64) (*time.Location, *Problem) {
-	if s.pool == nil {
-		return nil, &Problem{Reason: v1alpha1.ReasonMySQLUnavailable, Message: "the site's time zone cannot be read"}
-	}
-	z := s.zones[blogID]
-	if time.Now().After(z.expires) {
-		limits := database.Limits{Database: s.spec.MySQL.Database, Timeout: probeTimeout}
-		z.err = s.pool.Read(ctx, limits, func(ctx context.Context, db database.Querier) error {
-			location, err := wpquery.SiteZone(ctx, db, wpquery.Site{WordPress: s.spec.WordPress, BlogID: blogID})
-			if err == nil {
-				z.location = location
-			}
-			return err
-		})
-		if z.expires = time.Now().Add(zoneLife / 2); z.err != nil {
-			z.expires = time.Now().Add(zoneRetry / 2)
-		}
-		s.zones[blogID] = z
-	}
-	if z.location == nil {
-		return nil, &Problem{Reason: v1alpha1.ReasonQueryFailed, Message: "reading the site's time zone: " + z.err.Error()}
-	}
-	return z.location, nil
-}
-
 // job describes one key of a query to the warmer, all but how to build it.
-func (s *session) job(query *v1alpha1.CachedQuery, key, fingerprint string, until time.Time) warmer.Job {
+func (s *session) job(query *v1alpha1.CachedQuery, key, fingerprint string) warmer.Job {
 	spec, backend := &query.Spec, s.settings.backend
 	job := warmer.Job{
 		Key: key,
 		Claim: store.Claim{
 			Holder: query.Namespace + "/" + query.Name, UID: string(query.UID), Born: time.Unix(query.CreationTimestamp.Unix(), 0),
-			Revision: fmt.Sprintf("%010d.%010d.%010d.%010d",
-				query.Generation, backend.CreationTimestamp.Unix(), backend.Generation, max(until.Unix(), 0)),
+			Revision: fmt.Sprintf("%010d/%010d/%010d", query.Generation, backend.CreationTimestamp.Unix(), backend.Generation),
 		},
 		// Any edit to the query takes effect at once, but of the backend's only those that can change the value.
 		Fingerprint: fmt.Sprintf("%s %d %s/%s %s", query.UID, query.Generation, s.spec.MySQL.Address, s.spec.MySQL.Database, fingerprint),

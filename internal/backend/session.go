@@ -2,9 +2,6 @@ package backend
 
 import (
 	"context"
-	"encoding/json"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -35,6 +32,7 @@ type session struct {
 	settings *Settings
 	spec     *v1alpha1.CacheBackendSpec
 	fleet    string
+	keyspace string
 	log      logr.Logger
 	ctx      context.Context //nolint:containedctx // end may come before run.
 	cancel   context.CancelFunc
@@ -64,7 +62,7 @@ type session struct {
 func newSession(r *Registry, at *site, settings *Settings) *session {
 	spec := &settings.backend.Spec
 	s := &session{
-		registry: r, site: at, settings: settings, spec: spec,
+		registry: r, site: at, settings: settings, spec: spec, keyspace: keyspaceOf(settings.redis),
 		fleet: string(settings.backend.UID) + r.scope, log: r.log.WithValues("backend", at.name.String()),
 		store: store.Open(*settings.redis), toPlan: workqueue.NewTypedDelayingQueue[Name](),
 		zones: map[int64]zone{}, plans: map[Name]planned{}, stamps: map[string]bool{},
@@ -204,43 +202,4 @@ func (s *session) keepCheckpoint(ctx context.Context) {
 		}
 		return false, nil
 	})
-}
-
-// listener passes what the warmer learns on to the follower and the registry.
-type listener struct{ *session }
-
-func (l listener) Transitioned(object string) { l.registry.QueryChanged(parseName(object)) }
-
-func (l listener) HealthChanged() { l.registry.healthChanged(l.site) }
-
-func (l listener) Follow(id, encoded string, since time.Time) {
-	if l.follower == nil || encoded == "" {
-		l.Forget(id)
-		return
-	}
-	var interest changes.Interest
-	if err := json.Unmarshal([]byte(encoded), &interest); err != nil {
-		interest = changes.Interest{Watches: []changes.Watch{{Table: changes.AnyTable}}}
-	}
-	l.follower.Follow(id, interest, since)
-}
-
-func (l listener) Forget(id string) {
-	if l.follower != nil {
-		l.follower.Forget(id)
-	}
-}
-
-func (l listener) Written(keys []string) {
-	l.mu.Lock()
-	moved := len(l.stamps) > 0 && keys == nil || slices.ContainsFunc(keys, func(key string) bool { return l.stamps[key] })
-	l.mu.Unlock()
-	if moved {
-		l.follower.StampsMoved()
-	}
-}
-
-func parseName(object string) Name {
-	namespace, name, _ := strings.Cut(object, "/")
-	return Name{Namespace: namespace, Name: name}
 }

@@ -90,7 +90,7 @@ func decide(job *Job, entry *store.Entry, s standing) decision {
 	}
 	d.wakeBy(renewClaim)
 	d.keepAlive(job, entry, isFailing(job, entry, s.stranded))
-	if job.Build == nil || job.Suspended || !s.able {
+	if over := !job.Until.IsZero() && !entry.Now.Before(job.Until); over || job.Build == nil || job.Suspended || !s.able {
 		return d
 	}
 	if !entry.LockExpires.IsZero() {

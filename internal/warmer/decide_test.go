@@ -64,6 +64,7 @@ func TestDecide(t *testing.T) {
 		{"failure has one", hour + 55*s, func(x *situation) { x.entry.Expires, x.stranded, x.able = at(hour+56*s), true, false }, want{extend: hour + 60*s}},
 		{"at which the value lapses", 56 * s, func(x *situation) { x.job.StaleIfError = 0; failed(x, 70*s) }, want{wake: 60 * s}},
 		{"a broken spec keeps the last good value", 56 * s, func(x *situation) { x.job.Build = nil }, want{extend: 66 * s}},
+		{"a job whose date is over builds nothing", 50 * s, func(x *situation) { x.job.Until, x.job.Fingerprint = at(50*s), "old" }, want{wake: 55 * s}},
 		{"a suspended entry lapses", 56 * s, func(x *situation) { x.job.Suspended = true }, want{wake: 60 * s}},
 		{"a withdrawn one is deleted", s, func(x *situation) { x.job.Withdrawn = true }, want{withdraw: true}},
 

@@ -19,6 +19,10 @@ type Job struct {
 
 	TTL, RefreshEvery, Timeout, StaleIfError time.Duration
 
+	// Until, unless zero, is when the job's date is over. No rebuild starts from then on, so a replica
+	// that is late with the next date's job cannot put an older value back.
+	Until time.Time
+
 	// Build makes the value. Without it, the last good value is kept as though rebuilds were failing.
 	Build func(context.Context, Attempt) (Result, error)
 	// Suspended keeps only the claim on the key, and lets the value lapse. Withdrawn deletes the value too.
