@@ -23,6 +23,7 @@ type Keys struct {
 }
 
 // KeysFor returns the keys of the entry whose value is under key, which starts with prefix.
+// They share a slot unless the prefix has a { that opens no hash tag, which the CRD refuses for a cluster.
 func KeysFor(prefix, key string) Keys {
 	tag := "{" + slotTags()[slot(key)] + "}:"
 	return Keys{

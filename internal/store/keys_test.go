@@ -18,7 +18,7 @@ func TestSlotIsRedisClusters(t *testing.T) {
 
 func TestAnEntrysKeysShareASlot(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		prefix := rapid.SampledFrom([]string{"", "shop:", "{shop}"}).Draw(t, "prefix")
+		prefix := rapid.SampledFrom([]string{"", "shop:", "{shop}", "shop}:", "a{shop}:{"}).Draw(t, "prefix")
 		keys := KeysFor(prefix, prefix+rapid.StringMatching(`[a-c{}:]{0,12}`).Draw(t, "key"))
 		for _, own := range []string{keys.State, keys.Lock} {
 			if slot(own) != slot(keys.Value) || !strings.HasPrefix(own, prefix) || !IsOwnKey(own) {

@@ -14,15 +14,18 @@ const checkpointLife = 10 * time.Minute
 type Member struct {
 	Name string
 	// Able is true if it can reach the database.
-	Able   bool
+	Able bool
+	// Spent is the database time that its change-driven rebuilds have taken since it started.
+	Spent  time.Duration
 	Lapses time.Time
 }
 
-// Heartbeat announces a member of fleet for lifetime; zero says goodbye.
+// Heartbeat announces self as a member of fleet for lifetime; zero says goodbye.
 // It returns Redis's time and the members, those that lapsed a short while ago included.
-func (s *Store) Heartbeat(ctx context.Context, fleet, name string, able bool, lifetime time.Duration) (time.Time, []Member, error) {
+func (s *Store) Heartbeat(ctx context.Context, fleet string, self Member, lifetime time.Duration) (time.Time, []Member, error) {
 	key := s.prefix + namespace + "members:" + fleet
-	reply, err := heartbeatScript.Run(ctx, s.client, []string{key}, name, lifetime.Milliseconds(), able, Linger.Milliseconds()).StringSlice()
+	news := fmt.Sprintf("%t %d", self.Able, self.Spent.Microseconds())
+	reply, err := heartbeatScript.Run(ctx, s.client, []string{key}, self.Name, lifetime.Milliseconds(), news, Linger.Milliseconds()).StringSlice()
 	if err != nil {
 		return time.Time{}, nil, err
 	}
@@ -33,11 +36,11 @@ func (s *Store) Heartbeat(ctx context.Context, fleet, name string, able bool, li
 	var members []Member
 	for i := 1; i < len(reply); i += 2 {
 		member := Member{Name: reply[i]}
-		var lapses int64
-		if _, err := fmt.Sscan(reply[i+1], &lapses, &member.Able); err != nil {
+		var lapses, spent int64
+		if read, err := fmt.Sscan(reply[i+1], &lapses, &member.Able, &spent); read < 2 { // Only the first two are needed.
 			return time.Time{}, nil, fmt.Errorf("reading %s: %w", key, err)
 		}
-		member.Lapses = time.UnixMicro(lapses)
+		member.Lapses, member.Spent = time.UnixMicro(lapses), time.Duration(spent)*time.Microsecond
 		members = append(members, member)
 	}
 	return time.UnixMicro(now), members, nil

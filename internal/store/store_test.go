@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/redis/go-redis/v9"
 
 	"github.com/keepwarm/keepwarm/internal/store"
 	"github.com/keepwarm/keepwarm/test/stack"
@@ -244,6 +245,15 @@ func TestPresence(t *testing.T) {
 	}
 }
 
+// A drop-in stores null as no bytes.
+func TestAnEmptyValueIsPresent(t *testing.T) {
+	f := setUp(t)
+	f.write("")
+	if got := f.visit(store.Visit{Verify: true}).Presence; got != store.Ours {
+		t.Errorf("the presence is %v", got)
+	}
+}
+
 func TestAFullRedisRefusesRebuildsButKeepsValuesAlive(t *testing.T) {
 	f := setUp(t)
 	f.write("good")
@@ -256,7 +266,7 @@ func TestAFullRedisRefusesRebuildsButKeepsValuesAlive(t *testing.T) {
 	if got := f.do(store.Extend(seen.Now.Add(time.Hour))); !got.Expires.After(seen.Expires) || got.Dirty.IsZero() {
 		t.Errorf("the entry is %+v", got)
 	}
-	_, _, err := f.store.Heartbeat(t.Context(), "fleet", "me", true, time.Second)
+	_, _, err := f.store.Heartbeat(t.Context(), "fleet", store.Member{Name: "me"}, time.Second)
 	f.must(err)
 }
 
@@ -289,6 +299,38 @@ func TestOnlyOthersReadsCountAsReads(t *testing.T) {
 			t.Fatalf("unread for %v", quiet)
 		}
 	})
+}
+
+func TestRoutineWorkCountsNoErrorInRedis(t *testing.T) {
+	f := setUp(t)
+	work := func() {
+		f.write("v")
+		f.visit(store.Visit{Verify: true, Step: store.Extend(f.look().Now.Add(time.Hour))})
+	}
+	work() // loads the scripts
+	f.must(f.redis.Client.ConfigResetStat(t.Context()).Err())
+	work()
+	if stats := f.redis.Client.Info(t.Context(), "errorstats").Val(); strings.Contains(stats, "errorstat_") {
+		t.Error(stats)
+	}
+}
+
+// A drop-in's flush of a group is one long script.
+func TestABusyRedisHasNotRefusedTracking(t *testing.T) {
+	f := setUp(t, "--lua-time-limit", "1")
+	busy := func(err error) error {
+		if !redis.HasErrorPrefix(err, "BUSY ") {
+			return errors.Join(errors.New("not busy yet"), err)
+		}
+		return nil
+	}
+	go f.redis.Client.Eval(t.Context(), "while true do end", nil)
+	stack.Eventually(t, patience, func() error { return busy(f.redis.Client.Get(t.Context(), "k").Err()) })
+	watcher := f.store.NewWatcher(func([]string) {})
+	go watcher.Run(t.Context())
+	stack.Eventually(t, patience, func() error { return busy(watcher.Err()) })
+	f.must(f.redis.Client.ScriptKill(t.Context()).Err())
+	stack.Eventually(t, patience, watcher.Err)
 }
 
 // What is in Redis outlives an upgrade, so these names and units are fixed.

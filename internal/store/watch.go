@@ -71,10 +71,10 @@ func (w *Watcher) Err() error {
 	return nil
 }
 
-// IsRefusal reports whether err is the server's answer, rather than a failure to reach it.
+// IsRefusal reports whether err is the server's answer, and not one that any command would get for a moment.
 func IsRefusal(err error) bool {
-	_, ok := errors.AsType[redis.Error](err)
-	return ok && !redis.IsLoadingError(err)
+	_, answered := errors.AsType[redis.Error](err)
+	return answered && !redis.IsLoadingError(err) && !redis.HasErrorPrefix(err, "BUSY ")
 }
 
 // Run watches until ctx ends.

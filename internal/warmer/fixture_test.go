@@ -100,6 +100,7 @@ const key = "wp:lists:products"
 type source struct {
 	data   atomic.Value
 	builds atomic.Int64
+	took   time.Duration
 	during func(ctx context.Context, build int64) error
 }
 
@@ -116,7 +117,7 @@ func (s *source) job(object string, ttl time.Duration) warmer.Job {
 		Build: func(ctx context.Context, _ warmer.Attempt) (warmer.Result, error) {
 			data, _ := s.data.Load().(string)
 			result := warmer.Result{
-				Value: []byte(data), Content: data, Signalled: true,
+				Value: []byte(data), Content: data, Signalled: true, Took: s.took,
 				DiffersFrom: func(existing []byte) bool { return string(existing) != data },
 			}
 			return result, s.during(ctx, s.builds.Add(1))

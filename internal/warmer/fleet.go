@@ -24,6 +24,16 @@ type fleet struct {
 	able   int
 }
 
+// spentSince returns what the others have spent on changes since they were last heard. Call it before update.
+func (f *fleet) spentSince(heard []store.Member) (spent time.Duration) {
+	for _, member := range heard {
+		if before, known := f.members[member.Name]; known && member.Name != f.self {
+			spent += max(0, member.Spent-before.Spent)
+		}
+	}
+	return spent
+}
+
 // update takes in a heartbeat's answer, and reports whether ownership has moved.
 // A member that Redis has forgotten, as in a flush, stays until it would have lapsed.
 func (f *fleet) update(now time.Time, heard []store.Member) bool {

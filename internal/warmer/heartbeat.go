@@ -48,9 +48,9 @@ func (w *Warmer) keepTime(ctx context.Context) {
 
 func (w *Warmer) heartbeat(ctx context.Context) {
 	w.mu.Lock()
-	able := w.able
+	self := store.Member{Name: w.fleet.self, Able: w.able, Spent: w.queue.budget.spent}
 	w.mu.Unlock()
-	now, members, err := w.Store.Heartbeat(ctx, w.Fleet, w.fleet.self, able, memberLife)
+	now, members, err := w.Store.Heartbeat(ctx, w.Fleet, self, memberLife)
 	if ctx.Err() != nil {
 		return
 	}
@@ -63,8 +63,8 @@ func (w *Warmer) heartbeat(ctx context.Context) {
 	}
 	if err == nil {
 		w.redisTime, w.redisTimeAt = now, time.Now()
+		w.queue.budget.charge(w.fleet.spentSince(members), time.Now())
 		if w.fleet.update(now, members) {
-			w.queue.budget.share = w.Budget / float64(max(1, w.fleet.able))
 			w.wakeAll(sweepBatches / 4)
 		}
 	} else if health.Unreachable = before.Unreachable; before.Redis == nil {
@@ -89,7 +89,7 @@ func (h Health) outline() string {
 func (w *Warmer) handOver(work context.Context, abandon context.CancelFunc) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(work), 3*finishWithin)
 	defer cancel()
-	now, _, err := w.Store.Heartbeat(ctx, w.Fleet, w.fleet.self, false, 0)
+	now, _, err := w.Store.Heartbeat(ctx, w.Fleet, store.Member{Name: w.fleet.self}, 0)
 	if err == nil {
 		w.Store.Visit(ctx, w.lastVisits(now)...)
 	}

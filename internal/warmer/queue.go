@@ -57,8 +57,8 @@ type queue struct {
 	budget         budget
 }
 
-func newQueue(workers int) *queue {
-	q := &queue{workers: workers, lanes: map[lane]*entryHeap{}}
+func newQueue(workers int, share float64) *queue {
+	q := &queue{workers: workers, budget: budget{share: share}, lanes: map[lane]*entryHeap{}}
 	for _, l := range []lane{{false, false}, {false, true}, {true, false}, {true, true}} {
 		q.lanes[l] = newHeap(func(a, b *entry) bool { return a.ticket.compare(b.ticket) < 0 })
 	}
@@ -121,20 +121,3 @@ func (q *queue) done(t ticket, took time.Duration, now time.Time) {
 		q.budget.spend(took, now)
 	}
 }
-
-// budgetBurst is how much unspent time the budget saves up.
-const budgetBurst = 2 * time.Second
-
-// budget paces rebuilds to a share of one connection's time. Their cost is known only afterwards,
-// so it goes into debt and then waits that off.
-type budget struct {
-	share float64
-	// paidUp is when all that has been spent will have been earned.
-	paidUp time.Time
-}
-
-func (b *budget) spend(took time.Duration, now time.Time) {
-	b.paidUp = later(b.paidUp, now.Add(-budgetBurst)).Add(time.Duration(float64(took) / b.share))
-}
-
-func (b *budget) wait(now time.Time) time.Duration { return max(0, b.paidUp.Sub(now)) }

@@ -20,7 +20,7 @@ func drain(q *queue, now time.Time) (ids []string) {
 }
 
 func TestTheMostUrgentRebuildRunsFirst(t *testing.T) {
-	q := newQueue(10)
+	q := newQueue(10, 1)
 	for id, t := range map[string]ticket{
 		"6 recheck":    {cause: Recheck, due: at(0), lane: lane{budgeted: true}},
 		"5 change":     {cause: Change, due: at(1), lane: lane{budgeted: true}},
@@ -38,7 +38,7 @@ func TestTheMostUrgentRebuildRunsFirst(t *testing.T) {
 }
 
 func TestSlowRebuildsLeaveAWorkerFree(t *testing.T) {
-	q := newQueue(3)
+	q := newQueue(3, 1)
 	for i := range 5 {
 		q.put(&entry{id: "slow"}, ticket{cause: Timed, due: at(time.Duration(i)), lane: lane{slow: true}})
 	}
@@ -52,8 +52,7 @@ func TestSlowRebuildsLeaveAWorkerFree(t *testing.T) {
 
 func TestChangesKeepWithinTheBudget(t *testing.T) {
 	const took, span = 10 * time.Millisecond, 100 * time.Second
-	q := newQueue(1)
-	q.budget.share = 0.25
+	q := newQueue(1, 0.25)
 	e, change := &entry{}, ticket{cause: Change, lane: lane{budgeted: true}}
 	var spent time.Duration
 	for now := zero; now.Before(at(span)); {
@@ -71,7 +70,7 @@ func TestChangesKeepWithinTheBudget(t *testing.T) {
 		}
 		q.done(timed.ticket, 0, now)
 	}
-	if share := float64(spent) / float64(span); share < 0.24 || share > 0.26 {
+	if share := float64(spent) / float64(span+budgetBurst); share < 0.24 || share > 0.26 {
 		t.Errorf("changes took %.3f of the time", share)
 	}
 }

@@ -85,11 +85,10 @@ func New(config Config) *Warmer {
 		Config: config, poke: wake.NewSignal(), beat: wake.NewSignal(),
 		entries: map[string]*entry{}, objects: map[string][]*entry{}, byKey: map[string][]*entry{},
 		timers:    newHeap(func(a, b *entry) bool { return a.wake.Before(b.wake) }),
-		queue:     newQueue(config.Workers),
+		queue:     newQueue(config.Workers, config.Budget),
 		redisTime: time.Now().Round(0), redisTimeAt: time.Now(),
 		fleet: fleet{self: rand.Text(), members: map[string]store.Member{}},
 	}
-	w.queue.budget.share = config.Budget
 	w.watcher = config.Store.NewWatcher(w.written)
 	return w
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/keepwarm/keepwarm/internal/store"
 	"github.com/keepwarm/keepwarm/internal/warmer"
 	"github.com/keepwarm/keepwarm/test/stack"
 )
@@ -30,6 +31,47 @@ func TestAChangeOrARequestCostsOneRebuildHoweverManyHearOfIt(t *testing.T) {
 	}
 	if got := s.builds.Load(); got != 11 {
 		t.Errorf("%d builds, want 11", got)
+	}
+}
+
+// The fixture's budget saves up 5 s of the database's time.
+func TestOneReplicaMaySpendTheWholeBudget(t *testing.T) {
+	f, s := setUp(t), newSource("0")
+	s.took = time.Second
+	f.set(s.job("a", time.Hour))
+	f.untilValue("0")
+	began := time.Now()
+	for n := range uint64(5) {
+		s.data.Store(fmt.Sprint(n + 1))
+		f.mark("a", n+1)
+		f.untilValue(fmt.Sprint(n + 1))
+	}
+	// Held to a third of the budget, the owner would wait 6 s for each of the last three.
+	if took := time.Since(began); took > 10*time.Second {
+		t.Errorf("changes to one entry, within the budget, took %v", took)
+	}
+}
+
+func TestWhatOneReplicaSpendsHoldsTheOthersBack(t *testing.T) {
+	f, s := setUp(t), newSource("first")
+	f.set(s.job("a", time.Hour))
+	f.untilValue("first")
+	other := store.Open(store.Options{Addresses: []string{f.redis.Addr}})
+	defer other.Close()
+	for _, spent := range []time.Duration{0, time.Hour} {
+		// Its being able shows that each warmer has heard it.
+		member := store.Member{Name: "spender", Able: spent == 0, Spent: spent}
+		if _, _, err := other.Heartbeat(t.Context(), "f", member, time.Minute); err != nil {
+			t.Fatal(err)
+		}
+		for _, w := range f.warmers {
+			f.until("all have heard", func() bool { return w.Health().Able > 3 == member.Able })
+		}
+	}
+	f.mark("a", 1)
+	f.until("the change is held back", func() bool { return f.warmers[0].Load().HeldBack == 1 })
+	if got := s.builds.Load(); got != 1 {
+		t.Errorf("%d builds", got)
 	}
 }
 

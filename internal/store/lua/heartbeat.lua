@@ -1,13 +1,13 @@
--- Announces one member, and returns the time and every member as name, then lapse time and role.
+-- Announces one member, and returns the time and every member as name, then lapse time and news.
 local members = KEYS[1]
-local name, lifetime, role, linger = unpack(ARGV)
+local name, lifetime, news, linger = unpack(ARGV)
 
 local clock = redis.call('TIME')
 local now = clock[1] * 1000000 + clock[2]
 
 -- A full Redis allows a delete, and then lets the script finish.
 redis.call('HDEL', members, name)
-redis.call('HSET', members, name, string.format('%.0f %s', now + lifetime * 1000, role))
+redis.call('HSET', members, name, string.format('%.0f %s', now + lifetime * 1000, news))
 redis.call('PEXPIRE', members, linger)
 
 local all = redis.call('HGETALL', members)

@@ -27,21 +27,28 @@ local function holds(token)
   return redis.call('GET', lock) == token and get('building') == token
 end
 
+-- usage returns the seconds since the value's last use or, under an LFU policy, its counter. Redis counts each
+-- refused command as an error, and its owners alert on those, so the rarer policy's is only asked second.
+local function usage()
+  local idle = redis.pcall('OBJECT', 'IDLETIME', value)
+  if type(idle) ~= 'table' then return idle, false end
+  return false, redis.pcall('OBJECT', 'FREQ', value)
+end
+
 -- quiet returns how long the value has gone unread, or -1 if Redis will not say. Our own touches
 -- count as reads to Redis, so only the time since the last of them can be judged.
 local function quiet()
   local before, touched, frequency = get('quiet', 'touched', 'frequency')
   before, touched = tonumber(before) or 0, tonumber(touched) or now
   local gap = now - touched
-  local idle = redis.pcall('OBJECT', 'IDLETIME', value)
-  if type(idle) == 'number' then
+  local idle, counter = usage()
+  if idle then
     -- The idle clock counts whole seconds, and runs a little behind.
     if math.floor((now - SECOND / 4) / SECOND) - idle > math.floor(touched / SECOND) then
       return idle * SECOND
     end
     return gap < 1.5 * SECOND and before or before + gap
   end
-  local counter = redis.pcall('OBJECT', 'FREQ', value)
   if type(counter) ~= 'number' then
     return counter and -1 or before
   end
@@ -57,7 +64,7 @@ end
 local function touch(action)
   local unread = quiet()
   action()
-  local counter = redis.pcall('OBJECT', 'FREQ', value)
+  local _, counter = usage()
   return 'quiet', text(math.max(unread, 0)), 'touched', text(now), 'frequency', type(counter) == 'number' and counter or 0
 end
 

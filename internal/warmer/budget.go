@@ -1,0 +1,31 @@
+package warmer
+
+import "time"
+
+// budgetBurst is how much unspent time the budget saves up: editors write in spurts.
+const budgetBurst = 10 * time.Second
+
+// budget paces the fleet's rebuilds to a share of one connection's time. Their cost is known only afterwards,
+// so it goes into debt and then waits that off.
+//
+// Each replica keeps the whole account, and hears with each heartbeat what the others have spent. An even split
+// would starve the replica that owns the entries which change most, while the others' shares went unused.
+type budget struct {
+	share float64
+	// paidUp is when all that has been spent will have been earned.
+	paidUp time.Time
+	// spent is this replica's own total.
+	spent time.Duration
+}
+
+// spend accounts for a rebuild of this replica's.
+func (b *budget) spend(took time.Duration, now time.Time) {
+	b.spent += took
+	b.charge(took, now)
+}
+
+func (b *budget) charge(took time.Duration, now time.Time) {
+	b.paidUp = later(b.paidUp, now.Add(-budgetBurst)).Add(time.Duration(float64(took) / b.share))
+}
+
+func (b *budget) wait(now time.Time) time.Duration { return max(0, b.paidUp.Sub(now)) }
