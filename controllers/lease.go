@@ -12,7 +12,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
-	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/keepwarm/keepwarm/internal/wake"
 )
@@ -22,7 +21,8 @@ const (
 	renewDeadline = 7 * time.Second
 	retryPeriod   = time.Second
 	// standAside is longer than the other replicas' jittered retryPeriod.
-	standAside = 3 * time.Second
+	standAside    = 3 * time.Second
+	successorPoll = retryPeriod / 4
 	// passOnWithin is how long a Lease that was given up takes to go round the replicas.
 	passOnWithin = 15 * time.Second
 )
@@ -40,10 +40,13 @@ type lease struct {
 	resign context.CancelFunc
 	// offered is when it last gave the Lease up for want of a Redis.
 	offered time.Time
+	// caretaker is true from then until another has the Lease. Meanwhile it still writes for the backends
+	// that it reaches, so that one site's Redis cannot stall the status of the others.
+	caretaker bool
 }
 
-func newLease(mgr ctrl.Manager, namespace, name string, gained func()) (*lease, error) {
-	config := rest.CopyConfig(mgr.GetConfig())
+func newLeaseLock(config *rest.Config, namespace, name string) (resourcelock.Interface, error) {
+	config = rest.CopyConfig(config)
 	config.Timeout = renewDeadline / 2
 	leases, err := coordinationv1.NewForConfig(config)
 	if err != nil {
@@ -53,20 +56,37 @@ func newLease(mgr ctrl.Manager, namespace, name string, gained func()) (*lease, 
 	if err != nil {
 		return nil, err
 	}
-	return &lease{gained: gained, lock: &resourcelock.LeaseLock{
+	return &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: name},
 		Client:     leases,
 		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()},
-	}}, nil
+	}, nil
 }
 
 // Start stands for election again and again, until ctx ends.
 func (l *lease) Start(ctx context.Context) error {
-	for {
-		if err := l.stand(ctx); err != nil || !wake.Sleep(ctx, standAside) {
+	for ctx.Err() == nil {
+		if err := l.stand(ctx); err != nil {
 			return err
 		}
+		l.awaitSuccessor(ctx)
 	}
+	return nil
+}
+
+// awaitSuccessor gives the others their turn, and ends this replica's time as caretaker.
+func (l *lease) awaitSuccessor(ctx context.Context) {
+	turn, cancel := context.WithTimeout(ctx, standAside)
+	defer cancel()
+	for l.held() && wake.Sleep(turn, successorPoll) {
+		if record, _, err := l.lock.Get(turn); err != nil || record.HolderIdentity != "" {
+			break
+		}
+	}
+	l.mu.Lock()
+	l.caretaker = false
+	l.mu.Unlock()
+	<-turn.Done()
 }
 
 func (l *lease) stand(ctx context.Context) error {
@@ -98,10 +118,10 @@ func (l *lease) speaks(lostRedis time.Time, shownReady bool) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.term == nil || l.term.Err() != nil {
-		return false
+		return l.caretaker && lostRedis.IsZero()
 	}
 	if mayBeAlone(lostRedis, l.since, l.offered, shownReady) {
-		l.offered = time.Now()
+		l.offered, l.caretaker = time.Now(), true
 		l.resign()
 		return false
 	}

@@ -2,14 +2,11 @@ package controllers
 
 import (
 	"context"
-	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,7 +17,6 @@ import (
 // statusWriter writes the status of both kinds, and the Events of their transitions.
 type statusWriter struct {
 	client   client.Client
-	events   events.EventRecorder
 	lease    *lease
 	registry *backend.Registry
 }
@@ -47,50 +43,10 @@ func (w *statusWriter) write(ctx context.Context, old, updated client.Object, be
 		return ctrl.Result{RequeueAfter: apiTimeout}
 	default:
 		for _, t := range transitions(before, after) {
-			w.events.Eventf(updated, nil, t.kind, t.Reason, t.Type, "%s", t.Message)
+			if err := w.announce(ctx, updated, t); err != nil {
+				ctrl.LoggerFrom(ctx).Info("could not create an Event", "error", err)
+			}
 		}
 	}
 	return ctrl.Result{}
-}
-
-// transition is a condition that is worth an Event of the given kind.
-type transition struct {
-	metav1.Condition
-	kind string
-}
-
-// Conditions that only repeat Ready, and reasons that pass by themselves, get no Event.
-var (
-	echoes       = []string{v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled}
-	quietReasons = []string{
-		v1alpha1.ReasonBuilding, v1alpha1.ReasonConnecting, v1alpha1.ReasonRebuildLate, v1alpha1.ReasonReadsUnknown, v1alpha1.ReasonWaiting,
-		v1alpha1.ReasonFound, v1alpha1.ReasonNotFound, v1alpha1.ReasonTracking,
-	}
-	// troubles are the conditions whose presence is bad news. For the others, it is their being false.
-	troubles = []string{v1alpha1.ConditionStale, v1alpha1.ConditionUnread, v1alpha1.ConditionMemoryPressure}
-)
-
-func transitions(before, after []metav1.Condition) []transition {
-	var found []transition
-	for _, condition := range after {
-		old := meta.FindStatusCondition(before, condition.Type)
-		changed := old == nil || old.Status != condition.Status || old.Reason != condition.Reason
-		if condition.Type == v1alpha1.ConditionReady && condition.Status == metav1.ConditionTrue && failing(before) && !failing(after) {
-			changed = true
-		}
-		if !changed || slices.Contains(echoes, condition.Type) || slices.Contains(quietReasons, condition.Reason) {
-			continue
-		}
-		kind := corev1.EventTypeNormal
-		if slices.Contains(troubles, condition.Type) || condition.Status == metav1.ConditionFalse && condition.Reason != string(v1alpha1.SourceNone) {
-			kind = corev1.EventTypeWarning
-		}
-		found = append(found, transition{condition, kind})
-	}
-	return found
-}
-
-func failing(conditions []metav1.Condition) bool {
-	stale := meta.FindStatusCondition(conditions, v1alpha1.ConditionStale)
-	return stale != nil && stale.Reason != v1alpha1.ReasonRebuildLate
 }

@@ -23,7 +23,6 @@ rules:
   - events
   verbs:
   - create
-  - patch
 - apiGroups:
   - keepwarm.dev
   resources:

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"runtime/debug"
-	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/redis/go-redis/v9"
@@ -109,7 +108,7 @@ func (o *operator) newManager() (ctrl.Manager, error) {
 	}
 	mgr, err := ctrl.NewManager(config, options)
 	if err != nil {
-		return nil, fmt.Errorf("starting the operator, which needs the API server and keepwarm's CRDs: %w", err)
+		return nil, err
 	}
 	registry, err := controllers.Setup(mgr, scope, o.leaseNamespace)
 	if err != nil {
@@ -119,11 +118,7 @@ func (o *operator) newManager() (ctrl.Manager, error) {
 	return mgr, errors.Join(
 		ctrlmetrics.Registry.Register(metrics.Collector{Registry: registry}),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
-		mgr.AddReadyzCheck("objects", func(request *http.Request) error {
-			ctx, cancel := context.WithTimeout(request.Context(), 100*time.Millisecond)
-			defer cancel()
-			return controllers.Synced(ctx, mgr.GetCache())
-		}),
+		mgr.AddReadyzCheck("objects", func(request *http.Request) error { return controllers.Synced(request.Context(), mgr.GetCache()) }),
 	)
 }
 

@@ -28,6 +28,30 @@ func TestAPIServerAway(t *testing.T) {
 	s.start(2).outlastAPIServer(statusLease+shortTTL, link.Refuse, link.Heal)
 }
 
+func TestAReplicaThatStartsWithoutTheAPIServerWaits(t *testing.T) {
+	t.Parallel()
+	s := newTenant(t)
+	link := s.proxyAPIServer()
+	replica := s.start(1).replicas[0]
+	all := s.warm(1, quickQuery, time.Hour)
+	s.Check(replica.Terminate())
+
+	link.Refuse()
+	earlier := len(replica.Logs())
+	ready := make(chan error, 1)
+	go func() { ready <- replica.Restart(t.Context()) }()
+	s.until("the replica says that it waits", func() bool {
+		return len(ready) > 0 || strings.Contains(replica.Logs()[earlier:], "waiting for the objects")
+	})
+	if _, err := kube.Get(t.Context(), "http://"+replica.HealthAddr+"/healthz"); err != nil || len(ready) > 0 {
+		t.Fatalf("it must be alive and not ready: %v", err)
+	}
+	link.Heal()
+	s.Check(<-ready)
+	s.write(0)
+	s.wantFresh(all, patience)
+}
+
 // proxyAPIServer has the replicas that start later reach the API server through the returned proxy.
 func (s *tenant) proxyAPIServer() *stack.Proxy {
 	server, err := url.Parse(cluster.Config.Host)

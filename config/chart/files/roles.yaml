@@ -20,7 +20,6 @@ keepwarm:
     - events
     verbs:
     - create
-    - patch
   - apiGroups:
     - keepwarm.dev
     resources:
