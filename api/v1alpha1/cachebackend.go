@@ -3,6 +3,8 @@ package v1alpha1
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // CacheBackendSpec describes one site's, or one network's, MySQL and Redis.
+//
+// +kubebuilder:validation:XValidation:rule="self.redis.mode != 'Cluster' || !has(self.wordpress.keyPrefix) || self.wordpress.keyPrefix.matches('^[^{]*($|[{][^}]+[}])')",message="in Redis Cluster a { in wordpress.keyPrefix must open a hash tag such as {shop}, or an entry and its lock fall in different slots: give the site a prefix without it"
 type CacheBackendSpec struct {
 	// MySQL is the server that queries run on. It may be a read replica; see changes.writer.
 	// +required

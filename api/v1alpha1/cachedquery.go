@@ -161,7 +161,8 @@ type SQLQuery struct {
 	Shape Shape `json:"shape,omitempty"`
 
 	// Tables names the tables that the statement reads through a view or a function,
-	// so that a write to one of them rebuilds the entry.
+	// so that a write to one of them rebuilds the entry. The JSON reader needs it to take text from a view
+	// or function, and no posts table may be among them.
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MinLength=1
 	// +kubebuilder:validation:items:MaxLength=129

@@ -34,6 +34,18 @@ func TestApplyRefusesWithTheMend(t *testing.T) {
 	}
 }
 
+func TestAClusterRefusesAPrefixThatWouldScatterAnEntrysKeys(t *testing.T) {
+	t.Parallel()
+	for prefix, refused := range map[string]bool{"": false, "shop}:": false, "a{shop}:{": false, "sa{lt": true, "{}{shop}": true} {
+		err := world.Apply(t.Context(), "---\n"+`{apiVersion: keepwarm.dev/v1alpha1, kind: CacheBackend, metadata: {name: cluster}, spec: {
+			mysql: {address: "db:3306", database: d, username: u}, redis: {mode: Cluster, addresses: ["redis:6379"]},
+			wordpress: {keyPrefix: "`+prefix+`"}}}`, "--dry-run=server")
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "hash tag") {
+			t.Errorf("%q: got %v", prefix, err)
+		}
+	}
+}
+
 func TestTheSamplesBecomeReadyAndThenStayQuiet(t *testing.T) {
 	t.Parallel()
 	s := newTenant(t, 2, nil)

@@ -196,7 +196,8 @@ spec:
                   tables:
                     description: |-
                       Tables names the tables that the statement reads through a view or a function,
-                      so that a write to one of them rebuilds the entry.
+                      so that a write to one of them rebuilds the entry. The JSON reader needs it to take text from a view
+                      or function, and no posts table may be among them.
                     items:
                       maxLength: 129
                       minLength: 1

@@ -587,6 +587,12 @@ spec:
             - mysql
             - redis
             type: object
+            x-kubernetes-validations:
+            - message: 'in Redis Cluster a { in wordpress.keyPrefix must open a hash
+                tag such as {shop}, or an entry and its lock fall in different slots:
+                give the site a prefix without it'
+              rule: self.redis.mode != 'Cluster' || !has(self.wordpress.keyPrefix)
+                || self.wordpress.keyPrefix.matches('^[^{]*($|[{][^}]+[}])')
           status:
             default:
               observedGeneration: -1
