@@ -100,7 +100,8 @@ func (b *bench) createEntries(ctx context.Context) error {
 	for _, e := range b.entries {
 		took = append(took, e.took)
 	}
-	fmt.Printf("%d entries, %d replicas, ttl 1h, budgetPercent %d\n", len(b.entries), len(b.Replicas), b.oracle.Backend.Spec.Changes.BudgetPercent)
+	fmt.Printf("%d entries, %d replicas, ttl 1h, budgetPercent %d, seed %d, scale %g\n",
+		len(b.entries), len(b.Replicas), b.oracle.Backend.Spec.Changes.BudgetPercent, *seed, *scale)
 	report("their queries", spread(took), "")
 	return nil
 }

@@ -29,7 +29,7 @@ func (b *bench) flush(ctx context.Context) error {
 	for _, e := range b.entries {
 		queries += e.took
 	}
-	t, err := b.measure(ctx, func() (err error) {
+	t, err := b.during(ctx, func() (err error) {
 		flushed := time.Now()
 		if err = b.Redis.Client.FlushAll(ctx).Err(); err == nil {
 			took, err = b.observer.awaitWritten(ctx, flushed, b.keys()...)
@@ -47,8 +47,8 @@ func (b *bench) purges(ctx context.Context) error {
 	fmt.Printf("Overload: a key that is purged %d times a second\n", rate)
 	key := b.entries[0].key
 	var delays []time.Duration
-	t, err := b.measure(ctx, func() error {
-		return pace(ctx, rate, b.period/3, func(int) error {
+	t, err := b.during(ctx, func() error {
+		return pace(ctx, rate, *period/3, func(int) error {
 			deleted := time.Now()
 			if err := b.Redis.Client.Del(ctx, key).Err(); err != nil {
 				return err

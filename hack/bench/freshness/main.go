@@ -6,29 +6,23 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"math/rand/v2"
-	"os"
-	"os/signal"
-	"slices"
 	"time"
 
-	"github.com/keepwarm/keepwarm/api/v1alpha1"
+	"github.com/keepwarm/keepwarm/hack/measure"
+	"github.com/keepwarm/keepwarm/test/site"
 	"github.com/keepwarm/keepwarm/test/stack"
 	"github.com/keepwarm/keepwarm/test/stack/kube"
 )
 
-func main() {
-	period := flag.Duration("period", 30*time.Second, "how long each stream of writes lasts")
-	budget := flag.Int("budget", 200, "the backend's changes.budgetPercent")
-	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, *period, int32(*budget))
-	stop()
-	if err != nil {
-		log.Fatal(err)
-	}
-}
+var (
+	seed   = flag.Uint64("seed", 1, "the site's seed")
+	scale  = flag.Float64("scale", 1, "the site's size, as a multiple of the reference site's")
+	period = flag.Duration("period", 30*time.Second, "how long each stream of writes lasts")
+	saves  = flag.Int("saves", 200, "how many saves the stamps get, 1.4 s apart on average")
+)
+
+func main() { measure.Main(run) }
 
 // bench is the running system and what is known of its entries.
 type bench struct {
@@ -36,20 +30,26 @@ type bench struct {
 	oracle   *kube.Oracle
 	observer *observer
 	entries  []entry
-	period   time.Duration
+	// lastPost is the highest ID before any write.
+	lastPost int
 	dice     *rand.Rand
 }
 
-func run(ctx context.Context, period time.Duration, budget int32) error {
+func run(ctx context.Context) error {
 	world, err := kube.Up(ctx, kube.Options{
 		Flavor: stack.InstalledFlavor(), Replicas: 3, RedisArgs: []string{"--notify-keyspace-events", "K$gxe"},
-		Backend: func(spec *v1alpha1.CacheBackendSpec) { spec.Changes.BudgetPercent = budget },
+		Site: site.Options{Seed: *seed, Scale: *scale},
+		// As on a well-run site, the data fits in memory.
+		MySQLFlags: []string{fmt.Sprintf("--innodb-buffer-pool-size=%.0fM", 256+256**scale)},
 	})
 	if err != nil {
 		return err
 	}
 	defer world.Stop()
-	b := &bench{World: world, period: period, dice: rand.New(rand.NewPCG(1, 1))}
+	b := &bench{World: world, dice: rand.New(rand.NewPCG(*seed, 1))}
+	if err := world.MySQL.DB.QueryRowContext(ctx, "SELECT MAX(ID) FROM wordpress.wp_posts").Scan(&b.lastPost); err != nil {
+		return err
+	}
 	if b.oracle, err = world.NewOracle(ctx); err != nil {
 		return err
 	}
@@ -78,15 +78,9 @@ func report(name, figure, target string) {
 }
 
 func spread(samples []time.Duration) string {
-	if len(samples) == 0 {
-		return "no samples"
-	}
-	slices.Sort(samples)
-	at := func(share float64) float64 { return milliseconds(samples[int(share*float64(len(samples)))]) }
-	return fmt.Sprintf("p50 %.1f, p90 %.1f, p99 %.1f ms (n=%d)", at(0.5), at(0.9), at(0.99), len(samples))
+	at := func(percent float64) float64 { return measure.Milliseconds(measure.Percentile(samples, percent)) }
+	return fmt.Sprintf("p50 %.1f, p90 %.1f, p99 %.1f ms (n=%d)", at(50), at(90), at(99), len(samples))
 }
-
-func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
 // tally is the replicas' counters, summed.
 type tally struct {
@@ -111,8 +105,8 @@ func (b *bench) tally(ctx context.Context) (tally, error) {
 	return t, nil
 }
 
-// measure runs work, waits for the rebuilds to end, and returns what the counters have gained.
-func (b *bench) measure(ctx context.Context, work func() error) (tally, error) {
+// during runs work, waits for the rebuilds to end, and returns what the counters have gained.
+func (b *bench) during(ctx context.Context, work func() error) (tally, error) {
 	before, err := b.tally(ctx)
 	if err != nil {
 		return before, err

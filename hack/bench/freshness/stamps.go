@@ -71,14 +71,17 @@ func (b *bench) stamps(ctx context.Context) error {
 
 	e := &editor{bench: b, touched: map[int]bool{}}
 	defer b.observer.lookForEffects(ctx, b.keys())()
-	t, err := b.measure(ctx, func() error {
-		for end := time.Now().Add(b.period * 3 / 2); time.Now().Before(end) && len(e.effects) < stampedEntries; {
+	t, err := b.during(ctx, func() error {
+		for n := range *saves {
+			if n%stampedEntries == 0 {
+				clear(e.touched) // The lists hold few posts, and these saves showed long ago.
+			}
 			time.Sleep(time.Duration(300+b.dice.IntN(2200)) * time.Millisecond)
 			post, _, err := e.listedPost()
 			if err != nil {
 				return err
 			}
-			change := &effect{text: fmt.Sprintf("Save %d.", len(e.effects)), committed: time.Now()}
+			change := &effect{text: fmt.Sprintf("Save %d.", n), committed: time.Now()}
 			e.effects = append(e.effects, change)
 			b.observer.expect(change)
 			if _, err := fmt.Fprintln(requests, post, change.text); err != nil || !replies.Scan() {
@@ -91,6 +94,7 @@ func (b *bench) stamps(ctx context.Context) error {
 		return err
 	}
 	report("start of a save to the last value it changes", spread(b.observer.delays(e.effects)), "p99 500 ms")
+	report("database time of the rebuilds", fmt.Sprintf("%.0f ms for each save", 1000*t.database/float64(*saves)), "")
 	report("rebuilds for each save and entry", fmt.Sprintf("%.2f", t.rebuilds/float64(len(e.effects)*stampedEntries)), "")
 	return b.reportEnd(ctx, t)
 }

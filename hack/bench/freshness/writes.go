@@ -16,7 +16,6 @@ const (
 	irrelevantRate = 200
 	// termTaxonomyOffset is how far the reference site's term_taxonomy_id is from its term_id.
 	termTaxonomyOffset = 5000
-	firstProduct       = 21001
 
 	insertPost = "INSERT INTO wordpress.wp_posts (post_type, post_status, post_parent, post_title, post_date, post_date_gmt, " +
 		"post_modified, post_modified_gmt, post_content, post_excerpt, to_ping, pinged, post_content_filtered) " +
@@ -49,7 +48,7 @@ func (b *bench) writeIrrelevant(ctx context.Context, period time.Duration) error
 
 func (b *bench) irrelevantWrites(ctx context.Context) error {
 	fmt.Printf("Binlog, %d irrelevant writes a second\n", irrelevantRate)
-	t, err := b.measure(ctx, func() error { return b.writeIrrelevant(ctx, b.period/3) })
+	t, err := b.during(ctx, func() error { return b.writeIrrelevant(ctx, *period/3) })
 	report("rebuilds", fmt.Sprint(t.rebuilds), "0")
 	report("CPU of a replica", fmt.Sprintf("%.1f%% of a core", 100*t.cpu), "")
 	return err
@@ -92,7 +91,7 @@ func (e *editor) listedPost() (post int, from entry, err error) {
 			continue
 		}
 		post, _ = strconv.Atoi(held[e.dice.IntN(len(held))][1]) // it is all digits
-		if !e.touched[post] && post < firstProduct {            // not one that was published just now
+		if !e.touched[post] && post <= e.lastPost {             // not one that was published just now
 			e.touched[post] = true
 			return post, list, nil
 		}
@@ -142,10 +141,10 @@ func (b *bench) mixedWrites(ctx context.Context) error {
 		return err
 	}
 	stop := b.observer.lookForEffects(ctx, b.keys())
-	t, err := b.measure(ctx, func() error {
+	t, err := b.during(ctx, func() error {
 		writers, ctx := errgroup.WithContext(ctx)
-		writers.Go(func() error { return b.writeIrrelevant(ctx, b.period) })
-		writers.Go(func() error { return pace(ctx, relevantRate, b.period, func(n int) error { return e.write(ctx, n) }) })
+		writers.Go(func() error { return b.writeIrrelevant(ctx, *period) })
+		writers.Go(func() error { return pace(ctx, relevantRate, *period, func(n int) error { return e.write(ctx, n) }) })
 		return writers.Wait()
 	})
 	if stop(); err != nil {
@@ -155,7 +154,7 @@ func (b *bench) mixedWrites(ctx context.Context) error {
 	report("write to the last value that it changes", spread(delays), "p99 100 ms")
 	report("writes that changed no value", fmt.Sprint(len(e.effects)-len(delays)), "")
 	report("rebuilds for each that changed a value", fmt.Sprintf("%.2f (%.0f / %.0f)", t.rebuilds/t.changed, t.rebuilds, t.changed), "3")
-	report("database time of the rebuilds", fmt.Sprintf("%.0f%% of a connection", 100*t.database/b.period.Seconds()), "")
+	report("database time of the rebuilds", fmt.Sprintf("%.0f%% of a connection", 100*t.database/period.Seconds()), "")
 	report("rebuilds for each write", fmt.Sprintf("%.2f", t.rebuilds/float64(len(e.effects))), "")
 	report("CPU of a replica", fmt.Sprintf("%.1f%% of a core", 100*t.cpu), "")
 	return b.reportEnd(ctx, t)
@@ -164,7 +163,7 @@ func (b *bench) mixedWrites(ctx context.Context) error {
 func (b *bench) bulkUpdate(ctx context.Context) error {
 	fmt.Println("Overload: one UPDATE of 20,000 posts")
 	var committed time.Time
-	t, err := b.measure(ctx, func() error {
+	t, err := b.during(ctx, func() error {
 		if err := b.exec(ctx, "UPDATE wordpress.wp_posts SET post_title = CONCAT(post_title, '!') WHERE ID BETWEEN 1001 AND 21000"); err != nil {
 			return err
 		}

@@ -3,15 +3,16 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
-	"os/signal"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"github.com/keepwarm/keepwarm/hack/measure"
 	"github.com/keepwarm/keepwarm/test/site"
 	"github.com/keepwarm/keepwarm/test/stack"
 	"github.com/keepwarm/keepwarm/test/stack/kube"
@@ -23,11 +24,15 @@ const replicas = 3
 type options struct {
 	small, large                        int
 	ttl, smallPeriod, largePeriod, idle time.Duration
+	scale                               float64
 	profiles                            string
+	seed                                uint64
 }
 
 func main() {
 	var o options
+	flag.Uint64Var(&o.seed, "seed", 1, "the site's seed")
+	flag.Float64Var(&o.scale, "scale", 0.02, "the site's size, as a multiple of the reference site's")
 	flag.IntVar(&o.small, "small", 1000, "entries in the run that gives the baseline")
 	flag.IntVar(&o.large, "large", 10000, "entries in the main run")
 	flag.DurationVar(&o.ttl, "ttl", time.Minute, "the entries' TTL")
@@ -35,16 +40,7 @@ func main() {
 	flag.DurationVar(&o.largePeriod, "large-period", 5*time.Minute, "how long the main run is measured")
 	flag.DurationVar(&o.idle, "idle", time.Minute, "how long the operator is measured with hour-long entries; 0 leaves that out")
 	flag.StringVar(&o.profiles, "profiles", "", "folder for CPU and heap profiles of the status writer")
-	flag.Parse()
-	if o.small < 1 || o.large < o.small {
-		log.Fatal("-small must be at least 1, and -large at least -small")
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, o)
-	stop()
-	if err != nil {
-		log.Fatal(err)
-	}
+	measure.Main(func(ctx context.Context) error { return run(ctx, o) })
 }
 
 // bench is the running system, and the table of results so far.
@@ -57,13 +53,16 @@ type bench struct {
 }
 
 func run(ctx context.Context, o options) (err error) {
+	if o.small < 1 || o.large < o.small {
+		return errors.New("-small must be at least 1, and -large at least -small")
+	}
 	b := &bench{options: o, table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
 	if b.pprofAddr, err = stack.FreeAddr(); err != nil {
 		return err
 	}
 	// The first replica gets the Lease, and so has the most to do.
 	b.World, err = kube.Up(ctx, kube.Options{
-		Flavor: stack.InstalledFlavor(), MySQLFlags: stack.RecordStatements, Site: site.Options{Scale: 0.02},
+		Flavor: stack.InstalledFlavor(), MySQLFlags: stack.RecordStatements, Site: site.Options{Seed: o.seed, Scale: o.scale},
 		Replicas: 1, ReplicaFlags: []string{"--pprof-bind-address=" + b.pprofAddr},
 	})
 	if err != nil {
@@ -90,10 +89,10 @@ func run(ctx context.Context, o options) (err error) {
 }
 
 // row adds a result to the table, and shows it at once too, since the table takes minutes.
-func (b *bench) row(measure, target, layout string, args ...any) {
+func (b *bench) row(name, target, layout string, args ...any) {
 	result := fmt.Sprintf(layout, args...)
 	load, _ := os.ReadFile("/proc/loadavg")
 	lastMinute, _, _ := strings.Cut(string(load), " ")
-	log.Printf("%s: %s (load %s)", measure, result, lastMinute)
-	fmt.Fprintf(b.table, "%s\t%s\t%s\n", measure, target, result)
+	log.Printf("%s: %s (load %s)", name, result, lastMinute)
+	fmt.Fprintf(b.table, "%s\t%s\t%s\n", name, target, result)
 }

@@ -16,15 +16,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/keepwarm/keepwarm/api/v1alpha1"
+	"github.com/keepwarm/keepwarm/internal/wake"
 	"github.com/keepwarm/keepwarm/test/stack/kube"
 )
 
-const (
-	appliers = 8
-	// Each entry reads five posts by primary key. queryPattern finds the statement in MySQL's record.
-	statement    = "SELECT ID, post_title, post_date FROM wp_posts WHERE ID >= %d ORDER BY ID LIMIT 5"
-	queryPattern = "SELECT ID, post_title, post_date %"
-)
+const appliers = 8
 
 // objects applies CachedQueries, and follows their status.
 type objects struct {
@@ -35,11 +31,11 @@ type objects struct {
 	// ready has the Redis keys of the objects that are Ready, by name.
 	ready        map[string]string
 	statusWrites int
-	changed      chan struct{}
+	changed      wake.Signal
 }
 
 func watchObjects(ctx context.Context, cluster *kube.Cluster) (*objects, error) {
-	o := &objects{client: cluster.Client, ready: map[string]string{}, changed: make(chan struct{}, 1)}
+	o := &objects{client: cluster.Client, ready: map[string]string{}, changed: wake.NewSignal()}
 	informers, err := cache.New(cluster.Config, cache.Options{Scheme: cluster.Client.Scheme()})
 	if err != nil {
 		return nil, err
@@ -66,10 +62,7 @@ func (o *objects) note(before, after any) {
 	} else {
 		delete(o.ready, query.Name)
 	}
-	select {
-	case o.changed <- struct{}{}:
-	default:
-	}
+	o.changed.Raise()
 }
 
 func (o *objects) writes() int {
@@ -97,10 +90,8 @@ func (o *objects) growTo(ctx context.Context, count int, ttl time.Duration) erro
 	o.applied = max(first, count)
 	return forEach(ctx, first, count, func(ctx context.Context, n int) error {
 		query := queryNumber(n)
-		query.Spec = v1alpha1.CachedQuerySpec{
-			SQL: &v1alpha1.SQLQuery{Query: fmt.Sprintf(statement, n%1000)},
-			TTL: v1alpha1.Duration(ttl.String()), Key: query.Name, Group: new("lists"),
-		}
+		query.Spec = specNumber(n)
+		query.Spec.TTL = v1alpha1.Duration(ttl.String())
 		return o.client.Create(ctx, query)
 	})
 }
@@ -134,9 +125,7 @@ func (o *objects) untilReady(ctx context.Context) (time.Duration, error) {
 		if ready == o.applied {
 			return time.Since(began), nil
 		}
-		select {
-		case <-o.changed:
-		case <-ctx.Done():
+		if !o.changed.Wait(ctx, time.Time{}) {
 			return 0, fmt.Errorf("%d of %d objects are Ready: %w", ready, o.applied, ctx.Err())
 		}
 	}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/keepwarm/keepwarm/hack/measure"
 	"github.com/keepwarm/keepwarm/internal/wake"
 	"github.com/keepwarm/keepwarm/test/stack"
 	"github.com/keepwarm/keepwarm/test/stack/kube"
@@ -34,26 +34,25 @@ func (b *bench) applyOneByOne(ctx context.Context) error {
 		}
 		times = append(times, time.Since(began).Round(100*time.Microsecond))
 	}
-	slices.Sort(times)
-	b.row("one object, apply to Ready", "", "median %s, worst %s", times[len(times)/2], times[len(times)-1])
+	b.row("one object, apply to Ready", "", "median %s, worst %s", measure.Percentile(times, 50), measure.Percentile(times, 100))
 	return nil
 }
 
 func (b *bench) compareSizes(ctx context.Context) error {
-	baseline, err := b.measure(ctx, b.small, b.smallPeriod)
+	baseline, err := b.holdAt(ctx, b.small, b.smallPeriod)
 	if err != nil {
 		return err
 	}
-	cost, err := b.measure(ctx, b.large, b.largePeriod)
+	cost, err := b.holdAt(ctx, b.large, b.largePeriod)
 	if err == nil {
 		b.row(fmt.Sprintf("CPU per rebuild, %d against %d", b.large, b.small), "at most 1", "%.2f", float64(cost)/float64(baseline))
 	}
 	return err
 }
 
-// measure grows to count entries, watches them for the period, and returns the operator's CPU time per rebuild.
-func (b *bench) measure(ctx context.Context, count int, period time.Duration) (time.Duration, error) {
-	label := func(measure string) string { return fmt.Sprintf("%d entries: %s", count, measure) }
+// holdAt grows to count entries, watches them for the period, and returns the operator's CPU time per rebuild.
+func (b *bench) holdAt(ctx context.Context, count int, period time.Duration) (time.Duration, error) {
+	label := func(what string) string { return fmt.Sprintf("%d entries: %s", count, what) }
 	began, added, writes := time.Now(), count-b.objects.applied, b.objects.writes()
 	if err := b.objects.growTo(ctx, count, b.ttl); err != nil {
 		return 0, err
@@ -66,6 +65,10 @@ func (b *bench) measure(ctx context.Context, count int, period time.Duration) (t
 	b.row(label("last apply to all Ready"), "under 90 s", "%.1f s (%d applied in %.0f s, %d status writes)",
 		wait.Seconds(), added, applying.Seconds(), b.objects.writes()-writes)
 
+	before, err := b.counted(ctx, "keepwarm_entry_rebuilds_total")
+	if err != nil {
+		return 0, err
+	}
 	var seen steady
 	operator, redis, err := b.cpuDuring(func() (err error) {
 		seen, err = b.watch(ctx, fmt.Sprint(count), period)
@@ -74,18 +77,22 @@ func (b *bench) measure(ctx context.Context, count int, period time.Duration) (t
 	if err != nil {
 		return 0, err
 	}
-	if len(seen.queries) == 0 {
+	after, err := b.counted(ctx, "keepwarm_entry_rebuilds_total")
+	if err != nil {
+		return 0, err
+	}
+	rebuilds := time.Duration(after[0] - before[0])
+	if rebuilds == 0 || len(seen.queries) == 0 {
 		return 0, fmt.Errorf("no entry was rebuilt in %s: measure for two thirds of the TTL or more", period)
 	}
 	var total time.Duration
 	for _, spent := range operator {
 		total += spent
 	}
-	rebuilds := time.Duration(len(seen.queries))
 	b.row(label("misses in "+period.String()), "0", "%d of %d reads; %d keys expired, %d reads failed",
 		seen.reads.Missed(), seen.reads.Hits+seen.reads.Missed(), seen.expired, seen.reads.Errors)
 	b.row(label("status writes a second"), "at most 2", "%.2f", float64(seen.statusWrites)/period.Seconds())
-	b.row(label("queries at once"), fmt.Sprint("at most ", defaultCap), "%d (%.0f queries a second)", seen.queries.MostAtOnce(), float64(rebuilds)/period.Seconds())
+	b.row(label("queries at once"), fmt.Sprint("at most ", defaultCap), "%d (%.0f rebuilds a second)", seen.queries.MostAtOnce(), float64(rebuilds)/period.Seconds())
 	b.row(label("CPU per rebuild"), "", "%s in all replicas, %s in Redis with its readers", (total / rebuilds).Round(time.Microsecond), (redis / rebuilds).Round(time.Microsecond))
 	return total / rebuilds, b.reportMemory(label("peak memory of each replica"))
 }
@@ -155,21 +162,29 @@ func (b *bench) scrape(ctx context.Context) error {
 		}
 		times, size = append(times, time.Since(began).Round(time.Millisecond)), len(body)
 	}
-	slices.Sort(times)
-	b.row("metrics scrape of one replica", "", "median %s, %.1f MB", times[len(times)/2], float64(size)/1e6)
+	b.row("metrics scrape of one replica", "", "median %s, %.1f MB", measure.Percentile(times, 50), float64(size)/1e6)
 
-	var losses, rebuilds, contention float64
+	counts, err := b.counted(ctx, "keepwarm_entry_losses_total", "keepwarm_entry_rebuilds_total", "keepwarm_backend_lock_contention_total")
+	if err != nil {
+		return err
+	}
+	b.row("losses counted", "0", "%.0f (%.0f rebuilds, %.0f tries that another replica won)", counts[0], counts[1], counts[2])
+	return b.reportMemory("peak memory after scrapes")
+}
+
+// counted adds up each of the counters over the replicas.
+func (b *bench) counted(ctx context.Context, counters ...string) ([]float64, error) {
+	sums := make([]float64, len(counters))
 	for _, replica := range b.Replicas {
 		metrics, err := replica.Scrape(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		losses += metrics.Sum("keepwarm_entry_losses_total")
-		rebuilds += metrics.Sum("keepwarm_entry_rebuilds_total")
-		contention += metrics.Sum("keepwarm_backend_lock_contention_total")
+		for i, counter := range counters {
+			sums[i] += metrics.Sum(counter)
+		}
 	}
-	b.row("losses counted", "0", "%.0f (%.0f rebuilds, %.0f tries that another replica won)", losses, rebuilds, contention)
-	return b.reportMemory("peak memory after scrapes")
+	return sums, nil
 }
 
 // restartReplica times a replica's start, in which it lists and plans every object.
