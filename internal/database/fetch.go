@@ -80,8 +80,8 @@ func fetch(conn driverConn, statement string, allowance *int) (Result, error) {
 }
 
 // keepSpelling makes the driver hand over every cell as the server sent it. Left alone it parses numbers,
-// which loses 1e20, a FLOAT(6,2)'s 1.50 and ZEROFILL's 007, and it has no switch for that. So this
-// relabels its private column descriptions as text. TestCellsKeepTheServersSpelling guards driver upgrades.
+// which loses 1e20, a FLOAT(6,2)'s 1.50 and ZEROFILL's 007. No option, scanner or session setting turns that
+// off, so this relabels its private column descriptions as text. TestCellsKeepTheServersSpelling guards upgrades.
 func keepSpelling(rows driver.Rows) {
 	const varString = 0xfd
 	columns := reflect.ValueOf(rows).Elem().FieldByName("rs").FieldByName("columns")

@@ -13,7 +13,10 @@ import (
 	"github.com/keepwarm/keepwarm/test/stack"
 )
 
-const password = "s3cret-word"
+const (
+	password  = "s3cret-word"
+	maxPacket = 16 << 20
+)
 
 var (
 	servers      stack.BothFlavors
@@ -32,6 +35,7 @@ func TestMain(m *testing.M) {
 	defer certificates.Remove()
 	// Modes that a session must shed.
 	flags := append(certificates.MySQLFlags(), "--sql-mode=ANSI,TRADITIONAL,NO_BACKSLASH_ESCAPES", "--transaction-isolation=READ-COMMITTED")
+	flags = append(flags, fmt.Sprint("--max-allowed-packet=", maxPacket))
 	if servers, err = stack.StartBothFlavors(context.Background(), flags...); err != nil {
 		log.Panic(err)
 	}

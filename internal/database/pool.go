@@ -7,6 +7,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -29,7 +30,8 @@ type Server struct {
 
 // Pool holds the connections to one server under one account, whatever database they read.
 type Pool struct {
-	server Server
+	server     Server
+	sawReplica atomic.Bool
 
 	mu     sync.Mutex // guards the fields below
 	idle   []*session // the most recently used is last
@@ -55,7 +57,7 @@ func (p *Pool) Close() {
 
 // Ping checks that the server answers and lets the account use the database. It takes no slot.
 func (p *Pool) Ping(ctx context.Context, databaseName string) error {
-	s, err := p.get(ctx, databaseName)
+	s, err := p.get(ctx, Limits{Database: databaseName})
 	if err != nil {
 		return err
 	}
@@ -63,15 +65,21 @@ func (p *Pool) Ping(ctx context.Context, databaseName string) error {
 	return s.use(ctx, databaseName)
 }
 
-// get returns a live session, by choice one that already uses the database.
-func (p *Pool) get(ctx context.Context, databaseName string) (*session, error) {
+// MayLag tells whether the address has ever led to a read replica.
+func (p *Pool) MayLag() bool { return p.sawReplica.Load() }
+
+// get returns a live session, by choice one that is already set up for limits.
+func (p *Pool) get(ctx context.Context, limits Limits) (*session, error) {
 	for {
-		s, err := p.takeIdle(databaseName)
+		s, err := p.takeIdle(limits)
 		if err != nil {
 			return nil, err
 		}
 		if s == nil {
-			return connect(ctx, p.server)
+			if s, err = connect(ctx, p.server); err == nil && s.onReplica {
+				p.sawReplica.Store(true)
+			}
+			return s, err
 		}
 		if s.retire.Stop() && s.conn.ResetSession(ctx) == nil {
 			return s, nil
@@ -80,7 +88,7 @@ func (p *Pool) get(ctx context.Context, databaseName string) (*session, error) {
 	}
 }
 
-func (p *Pool) takeIdle(databaseName string) (*session, error) {
+func (p *Pool) takeIdle(limits Limits) (*session, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
@@ -89,9 +97,9 @@ func (p *Pool) takeIdle(databaseName string) (*session, error) {
 	if len(p.idle) == 0 {
 		return nil, nil
 	}
-	pick := len(p.idle) - 1
+	pick := 0
 	for i, s := range p.idle {
-		if s.database == databaseName {
+		if s.fit(limits) >= p.idle[pick].fit(limits) {
 			pick = i
 		}
 	}

@@ -39,7 +39,7 @@ func (p *Pool) Read(ctx context.Context, limits Limits, read func(context.Contex
 	timeout := fmt.Errorf("%w of %s", ErrTimeout, limits.Timeout)
 	ctx, cancel := context.WithDeadlineCause(ctx, deadline, timeout)
 	defer cancel()
-	ctx, stopWatching := p.whileAnswering(ctx)
+	ctx, stopWatching := p.whileAnswering(ctx, limits.Database)
 	defer stopWatching()
 
 	err = read(ctx, &snapshot{read: ctx, session: s, deadline: deadline, timeout: timeout, allowance: MaxBytes})
@@ -64,13 +64,13 @@ func (p *Pool) admit(ctx context.Context, limits Limits) (s *session, release fu
 			return nil, nil, context.Cause(queueCtx)
 		}
 	}
-	if s, err = p.get(ctx, limits.Database); err != nil {
+	if s, err = p.get(ctx, limits); err != nil {
 		leave()
 		return nil, nil, err
 	}
 
 	var slot string
-	if limits.Database != s.database && limits.Database != "" {
+	if limits.Database != s.database {
 		err = s.use(ctx, limits.Database)
 	}
 	if err == nil && limits.Timeout != s.timeLimit {
@@ -107,10 +107,10 @@ func (s *session) finish(ctx context.Context, slot string, timeout time.Duration
 
 // whileAnswering returns a context that ends if the server hangs. A long statement is as silent
 // as a hung server, so it asks on another connection.
-func (p *Pool) whileAnswering(ctx context.Context) (context.Context, func()) {
+func (p *Pool) whileAnswering(ctx context.Context, databaseName string) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(answerTimeout, func() {
-		for !errors.Is(p.Ping(ctx, ""), errNoAnswer) {
+		for !errors.Is(p.Ping(ctx, databaseName), errNoAnswer) {
 			select {
 			case <-ctx.Done():
 				return
@@ -126,7 +126,7 @@ func (p *Pool) whileAnswering(ctx context.Context) (context.Context, func()) {
 func (p *Pool) kill(ctx context.Context, victim *session) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, killTimeout, errNoAnswer)
 	defer cancel()
-	s, err := p.get(ctx, victim.database)
+	s, err := p.get(ctx, Limits{})
 	if err != nil {
 		return err
 	}

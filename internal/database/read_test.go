@@ -133,6 +133,30 @@ func TestAReadCostsThreeCommandsBesidesItsOwn(t *testing.T) {
 	})
 }
 
+func TestReadsWithDifferentTimeoutsKeepToTheirOwnSessions(t *testing.T) {
+	onBothFlavors(t, func(s *site) {
+		// Taken together, so that there are two.
+		short, long := s.limits(time.Minute, 0), s.limits(time.Hour, 0)
+		releaseShort, releaseLong := s.hold(s.pool, short), s.hold(s.pool, long)
+		releaseShort()
+		releaseLong()
+		sets := func(limits database.Limits) string {
+			time.Sleep(10 * time.Millisecond) // for the last read's session to come back, or else this try fails
+			result, err := run(s.Context(), s.pool, limits, "SHOW SESSION STATUS LIKE 'Com_set_option'")
+			if err != nil {
+				s.Fatal(err)
+			}
+			return result.Rows[0][1].String
+		}
+		stack.Eventually(s, 5*time.Second, func() error {
+			if first, _, second := sets(long), sets(short), sets(long); first != second {
+				return errors.New("the time limit is set again for each read")
+			}
+			return nil
+		})
+	})
+}
+
 func TestErrorsAreSortedAndGiveNothingAway(t *testing.T) {
 	onBothFlavors(t, func(s *site) {
 		check := func(err, kind error, mention string) {
@@ -160,6 +184,20 @@ func TestErrorsAreSortedAndGiveNothingAway(t *testing.T) {
 		proxy, pool := s.proxied()
 		proxy.Refuse()
 		check(pool.Ping(s.Context(), s.name), database.ErrUnavailable, "unavailable")
+
+		check(failure("SELECT 1 -- "+strings.Repeat("x", maxPacket)), database.ErrRejected, "max_allowed_packet")
+
+		ping := func() error { return s.open(s.server.Addr).Ping(s.Context(), s.name) }
+		s.exec("ALTER USER user_%s WITH MAX_QUERIES_PER_HOUR 1")
+		check(ping(), database.ErrUnavailable, "1226")
+
+		// As mysql_native_password is after an upgrade to MySQL 8.4.
+		unloadPlugin := "UPDATE mysql.user SET plugin = 'unloaded'"
+		if s.server.Flavor == database.MariaDB {
+			unloadPlugin = "UPDATE mysql.global_priv SET Priv = JSON_SET(Priv, '$.plugin', 'unloaded')"
+		}
+		s.exec(unloadPlugin + " WHERE User = 'user_%s'; FLUSH PRIVILEGES")
+		check(ping(), database.ErrAccessDenied, "is not loaded")
 	})
 }
 

@@ -91,8 +91,10 @@ func objection(ts tokens, i int) string {
 		return "only one statement is allowed: make a CachedQuery for each"
 	case t.is(`\`):
 		return "a backslash outside a string is not allowed"
-	case t.is("{") && next.is("$"), t.kind == word && t.text[0] == '$' && !ts.at(i-1).is("@"):
+	case t.kind == word && t.text[0] == '$' && !ts.at(i-1).is("@"):
 		return "this looks like a PHP variable: write the table's name out, or use ? and params for a value"
+	case t.is("{") && !strings.HasPrefix(next.text, "$"):
+		return "an ODBC escape such as { OJ ... } is not allowed: write it in plain SQL, without the braces"
 	case t.is("%") && next.start == t.end && (next.is("s") || next.is("d") || next.is("f")) && ts.at(i-1).kind != name && !isOperand(ts.at(i-1)):
 		return "%" + next.text + " is a placeholder of $wpdb->prepare(): write ? instead"
 	case t.is("INTO"):

@@ -49,6 +49,7 @@ func TestParseSelectRefuses(t *testing.T) {
 		"SELECT 1 /* open":                       "never closed",
 		"SELECT 1 #\x00\n":                       "NUL",
 		"SELECT * FROM {$wpdb->posts}":           "PHP variable",
+		"SELECT * FROM { OJ a JOIN b ON 1 }":     "braces",
 		"SELECT * FROM $wpdb->posts":             "PHP variable",
 		"SELECT * FROM t WHERE a = %s":           "write ?",
 		"SELECT * FROM t LIMIT %d":               "write ?",

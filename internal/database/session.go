@@ -35,9 +35,13 @@ type session struct {
 	conn   driverConn
 	socket *meteredConn
 	flavor Flavor
+	// onReplica says that the server is read-only or, since a MariaDB replica is not by default, has replicated.
+	onReplica bool
 	// name is a lock that the session holds for life. It finds the session again where a connection ID
 	// would not: after a restart or behind a load balancer, that ID is somebody else's.
 	name string
+	// classify is classifySetUp until the session is ready.
+	classify func(error) error
 
 	database  string
 	timeLimit time.Duration
@@ -52,7 +56,7 @@ func connect(ctx context.Context, server Server) (*session, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, errNoAnswer)
 	defer cancel()
 
-	s := &session{name: "keepwarm:session:" + rand.Text()}
+	s := &session{name: "keepwarm:session:" + rand.Text(), classify: classifySetUp}
 	config := mysql.NewConfig()
 	config.Net, config.Addr, config.TLS = "tcp", server.Address, server.TLS.Clone()
 	config.User, config.Passwd = server.Username, server.Password
@@ -68,33 +72,38 @@ func connect(ctx context.Context, server Server) (*session, error) {
 	}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
-		return nil, classify(err)
+		return nil, s.classify(err)
 	}
 	conn, err := connector.Connect(ctx)
 	if err != nil {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		return nil, classify(err)
+		return nil, s.classify(err)
 	}
 	s.conn = conn.(driverConn)
 	if err := s.setUp(ctx); err != nil {
 		s.close()
 		return nil, err
 	}
+	s.classify = classify
 	return s, nil
 }
 
 func (s *session) setUp(ctx context.Context) error {
-	result, err := s.command(ctx, "SELECT VERSION(), @@SESSION.sql_mode, GET_LOCK("+Quote(s.name)+", 0)")
+	result, err := s.command(ctx, "SELECT VERSION(), @@SESSION.sql_mode, GET_LOCK("+Quote(s.name)+", 0), "+
+		"@@GLOBAL.read_only /*M! , @@GLOBAL.gtid_slave_pos */")
 	if err != nil {
 		return err
 	}
-	if len(result.Rows) != 1 || len(result.Columns) != 3 {
+	if len(result.Rows) != 1 || len(result.Columns) < 4 {
 		return fmt.Errorf("%w: the server does not answer as MySQL does", ErrUnavailable)
 	}
 	if strings.Contains(result.Rows[0][0].String, "MariaDB") {
 		s.flavor = MariaDB
+	}
+	for _, sign := range result.Rows[0][3:] {
+		s.onReplica = s.onReplica || !slices.Contains([]string{"", "0", "OFF"}, sign.String)
 	}
 	modes := slices.DeleteFunc(strings.Split(result.Rows[0][1].String, ","), func(mode string) bool {
 		return slices.Contains(droppedModes, mode)
@@ -108,13 +117,20 @@ func (s *session) setUp(ctx context.Context) error {
 	return err
 }
 
-func (s *session) use(ctx context.Context, databaseName string) error {
-	statement := "USE " + QuoteName(databaseName)
-	if databaseName == "" {
-		statement = "DO 1"
+// fit counts the settings that a read need not send.
+func (s *session) fit(limits Limits) (count int) {
+	if s.database == limits.Database {
+		count++
 	}
-	_, err := s.command(ctx, statement)
-	if err == nil && databaseName != "" {
+	if s.timeLimit == limits.Timeout {
+		count++
+	}
+	return count
+}
+
+func (s *session) use(ctx context.Context, databaseName string) error {
+	_, err := s.command(ctx, "USE "+QuoteName(databaseName))
+	if err == nil {
 		s.database = databaseName
 	}
 	return err
@@ -142,6 +158,15 @@ func (s *session) command(ctx context.Context, statement string) (Result, error)
 	return s.query(ctx, statement, &allowance)
 }
 
+// cell runs a command that returns one value. NULL is "".
+func (s *session) cell(ctx context.Context, statement string) (string, error) {
+	result, err := s.command(ctx, statement)
+	if err != nil || len(result.Rows) == 0 {
+		return "", err
+	}
+	return result.Rows[0][0].String, nil
+}
+
 // query runs a statement and takes the size of its result off allowance.
 func (s *session) query(ctx context.Context, statement string, allowance *int) (Result, error) {
 	if ctx.Err() != nil {
@@ -150,22 +175,22 @@ func (s *session) query(ctx context.Context, statement string, allowance *int) (
 	s.socket.allowance = *allowance + smallReply
 	stop := context.AfterFunc(ctx, func() { _ = s.socket.Close() })
 	result, err := fetch(s.conn, statement, allowance)
-	var reply *mysql.MySQLError
+	_, answered := errors.AsType[*mysql.MySQLError](err)
 	switch {
 	case !stop():
 		err = context.Cause(ctx)
 		s.broken, s.abandoned, s.unanswered = true, true, errors.Is(err, errNoAnswer)
 	case err == nil:
 		return result, nil
-	case errors.As(err, &reply):
-		err = classify(err)
+	case answered:
+		err = s.classify(err)
 		s.broken = s.broken || errors.Is(err, ErrUnavailable)
 	case s.socket.allowance < 0:
 		s.broken, s.abandoned, err = true, true, errTooManyBytes
 	case errors.Is(err, ErrRejected):
 		s.broken, s.abandoned = true, true
 	default:
-		s.broken, err = true, classify(err)
+		s.broken, err = true, s.classify(err)
 	}
 	return Result{}, err
 }

@@ -109,12 +109,3 @@ func (s *session) awaitLock(ctx context.Context, name string, wait time.Duration
 	}
 	return got == "1", err
 }
-
-// cell runs a command that returns one value. NULL is "".
-func (s *session) cell(ctx context.Context, statement string) (string, error) {
-	result, err := s.command(ctx, statement)
-	if err != nil || len(result.Rows) == 0 {
-		return "", err
-	}
-	return result.Rows[0][0].String, nil
-}

@@ -85,7 +85,7 @@ func (f *tableFinder) step(i int) int {
 func (f *tableFinder) table(i int) int {
 	t := f.ts[i]
 	switch {
-	case !t.isName() || f.ts.at(i+1).is("(") || f.ts.at(i-1).is("{"):
+	case !t.isName() || f.ts.at(i+1).is("("):
 		f.known = false
 	case f.ts.at(i + 1).is("."):
 		f.tables[t.text+"."+f.ts.at(i+2).text] = true
