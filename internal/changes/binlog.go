@@ -73,8 +73,10 @@ func (b *binlogSource) checkpoint() string {
 }
 
 func (b *binlogSource) run(ctx context.Context) {
+	// Statements have any write at all rebuild every entry. The stamps move only for posts and terms.
+	log := origin{server: b.config.Binlog, needsRows: b.config.Source == v1alpha1.SourceAuto}
 	var unsubscribe func()
-	b.sub, unsubscribe = b.config.Streams.subscribe(b.config.Binlog, b.config.Database, b.wake)
+	b.sub, unsubscribe = b.config.Streams.subscribe(log, b.config.Database, b.wake)
 	defer unsubscribe()
 
 	checkpoint, resuming := parsePosition(b.config.Resume)
@@ -232,7 +234,7 @@ func (b *binlogSource) publish() {
 	case status.Lag > lagGrace:
 		usable, status.Message = true, fmt.Sprintf("changes have been in the binlog for over %s, but queries do not see them yet: "+
 			"check that mysql.address replicates from the writer, and its lag", lagGrace)
-	case state.info.format != "ROW":
+	case state.info.logsStatements:
 		usable, status.Healthy = true, true
 		status.Message = "following the binlog, where any write rebuilds every entry: set binlog_format=ROW to rebuild only what changed"
 	default:

@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -8,7 +9,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"net"
-	"slices"
 	"strings"
 	"time"
 
@@ -25,38 +25,11 @@ const (
 	silenceLimit = 7 * time.Second
 )
 
-// refusal is a reason not to have the binlog that lasts until somebody acts. It says what to do.
-type refusal string
-
-func (r refusal) Error() string { return string(r) }
-
-const (
-	errLogOff     refusal = "the binlog is off: start the server with log_bin and binlog_format=ROW"
-	errNoGrant    refusal = "the account may not read the binlog: GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* to it"
-	errLogin      refusal = "the binlog's server refused the login: check the username and password"
-	errNotRelayed refusal = "the server does not log the writes that it replicates: name its writer in changes.writer, or turn log_slave_updates on"
-)
-
-// serverInfo is what a server says of itself and its log.
-type serverInfo struct {
-	// identity tells it from its replicas, as identityColumns do.
-	identity [3]string
-	format   string
-	// commitsInOrder says that commits become visible in the order of the log.
-	commitsInOrder bool
-	// only and ignored are the log's filters on databases, in lower case.
-	only, ignored []string
-	// end and gtid are where the log ended when the dump began.
-	end  position
-	gtid string
-}
-
-func (s serverInfo) logs(databaseName string) bool {
-	name := strings.ToLower(databaseName)
-	if len(s.only) > 0 {
-		return slices.Contains(s.only, name)
-	}
-	return !slices.Contains(s.ignored, name)
+// origin is a log to read.
+type origin struct {
+	server database.Server
+	// needsRows refuses a log of statements.
+	needsRows bool
 }
 
 // logReader receives what a dump reads.
@@ -69,7 +42,7 @@ type logReader interface {
 }
 
 // dump reads a server's log from a position, or from its end if that is zero, until it fails.
-func dump(ctx context.Context, server database.Server, from position, reader logReader) (err error) {
+func dump(ctx context.Context, log origin, from position, reader logReader) (err error) {
 	defer func() {
 		// The library trusts the server's bytes, and a backend's author chooses the server.
 		if recover() != nil {
@@ -78,7 +51,7 @@ func dump(ctx context.Context, server database.Server, from position, reader log
 	}()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	conn, err := connect(ctx, server)
+	conn, err := connect(ctx, log.server)
 	if err != nil {
 		return explain(err, errLogin)
 	}
@@ -90,11 +63,10 @@ func dump(ctx context.Context, server database.Server, from position, reader log
 	if err != nil {
 		return explain(err, errNoGrant)
 	}
-	start := from
-	if start == (position{}) {
-		start = info.end
+	if log.needsRows && info.logsStatements {
+		return errStatements
 	}
-	if err := requestLog(conn, start); err != nil {
+	if err := requestLog(conn, cmp.Or(from, info.end)); err != nil {
 		return explain(err, errNoGrant)
 	}
 
@@ -150,58 +122,6 @@ func connect(ctx context.Context, server database.Server) (*client.Conn, error) 
 	return conn, err
 }
 
-func describeServer(conn *client.Conn) (serverInfo, error) {
-	result, err := conn.Execute("SHOW GLOBAL VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format', 'binlog_order_commits', " +
-		"'read_only', 'log_slave_updates', 'log_replica_updates', 'wsrep_on', 'server_id', 'hostname', 'port', 'gtid_mode', 'gtid_binlog_pos')")
-	if err != nil {
-		return serverInfo{}, err
-	}
-	variables := map[string]string{}
-	for i := range result.Values {
-		variables[textAt(result, i, 0)] = textAt(result, i, 1)
-	}
-	replicates := variables["read_only"] != "OFF" || variables["wsrep_on"] == "ON"
-	switch {
-	case variables["log_bin"] != "ON":
-		return serverInfo{}, errLogOff
-	case replicates && variables["log_slave_updates"] != "ON" && variables["log_replica_updates"] != "ON":
-		return serverInfo{}, errNotRelayed
-	}
-
-	status, err := conn.Execute("SHOW BINARY LOG STATUS")
-	if errorCode(err) == mysql.ER_PARSE_ERROR {
-		status, err = conn.Execute("SHOW MASTER STATUS")
-	}
-	if err != nil {
-		return serverInfo{}, err
-	}
-	offset, err := status.GetUint(0, 1)
-	if err != nil {
-		return serverInfo{}, errLogOff
-	}
-	names := func(column int) []string {
-		return strings.FieldsFunc(strings.ToLower(textAt(status, 0, column)), func(r rune) bool { return r == ',' })
-	}
-	info := serverInfo{
-		identity:       [3]string{variables["server_id"], variables["hostname"], variables["port"]},
-		format:         variables["binlog_format"],
-		commitsInOrder: variables["binlog_order_commits"] != "OFF",
-		only:           names(2),
-		ignored:        names(3),
-		end:            position{logFile{name: textAt(status, 0, 0)}, offset},
-		gtid:           variables["gtid_binlog_pos"],
-	}
-	if variables["gtid_mode"] == "ON" {
-		info.gtid = textAt(status, 0, 4)
-	}
-	return info, nil
-}
-
-func textAt(result *mysql.Result, row, column int) string {
-	text, _ := result.GetString(row, column) // a missing cell is an empty one
-	return strings.Clone(text)
-}
-
 // requestLog starts the dump. It does not register as a replica, which failover tools would try to manage.
 func requestLog(conn *client.Conn, from position) error {
 	if from.offset > math.MaxUint32 {
@@ -246,17 +166,15 @@ func errorCode(err error) uint16 {
 
 // explain words an error for status, without the server's text, which names the account.
 func explain(err error, denied refusal) error {
-	switch code := errorCode(err); code {
-	case 0:
-		if errors.Is(err, mysql.ErrBadConn) {
-			return errors.New("the connection was lost")
-		}
-		return err
-	case mysql.ER_ACCESS_DENIED_ERROR, mysql.ER_SPECIFIC_ACCESS_DENIED_ERROR, mysql.ER_ACCESS_DENIED_NO_PASSWORD_ERROR:
+	switch code := errorCode(err); {
+	case code == mysql.ER_SPECIFIC_ACCESS_DENIED_ERROR, database.DeniesAccess(code):
 		return denied
-	case mysql.ER_MASTER_FATAL_ERROR_READING_BINLOG:
+	case code == mysql.ER_MASTER_FATAL_ERROR_READING_BINLOG:
 		return fmt.Errorf("%w: the server no longer has it", errUnreadable)
-	default:
+	case code != 0:
 		return fmt.Errorf("the server answered with error %d", code)
+	case errors.Is(err, mysql.ErrBadConn):
+		return errors.New("the connection was lost")
 	}
+	return err
 }

@@ -61,6 +61,12 @@ type source interface {
 	checkpoint() string
 }
 
+// request is a call of Follow or, with no interest, of Forget.
+type request struct {
+	interest *Interest
+	since    time.Time
+}
+
 // Follower follows the writes to one backend's database, and marks the entries that they can affect.
 type Follower struct {
 	config  Config

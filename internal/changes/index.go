@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 )
 
 // entry is a followed Interest, compiled.
@@ -68,12 +67,6 @@ func newIndex(databaseName string) *index {
 		tables:   map[tableKey]*watchedTable{},
 		held:     map[int64]int32{},
 	}
-}
-
-// request is a call of Follow or, with no interest, of Forget.
-type request struct {
-	interest *Interest
-	since    time.Time
 }
 
 // put adds or replaces an entry.

@@ -118,6 +118,15 @@ func newSite(t *testing.T, server *stack.MySQL) *site {
 	return s
 }
 
+// startReplica returns a read replica that has the site's tables.
+func (s *site) startReplica(flags ...string) *stack.MySQL {
+	replica := stack.ForTest(s.server.StartReplica(s.Context(), flags...))(s.T)
+	stack.Eventually(s, patience, func() error {
+		return replica.DB.QueryRowContext(s.Context(), "SELECT name FROM "+s.name+".options").Scan(new(string))
+	})
+	return replica
+}
+
 func (s *site) isMySQL() bool { return s.server.Flavor == database.MySQL }
 
 func (s *site) exec(statements string) {

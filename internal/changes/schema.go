@@ -10,9 +10,6 @@ import (
 	"github.com/keepwarm/keepwarm/internal/database"
 )
 
-// readFunc runs a small read on the server that rebuilds read.
-type readFunc func(ctx context.Context, read func(context.Context, database.Querier) error) error
-
 // tableInfo is what the log does not say about a table.
 type tableInfo struct {
 	layout layout

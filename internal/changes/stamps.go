@@ -26,9 +26,6 @@ const (
 	stampCheckpointPrefix = "stamps "
 )
 
-// stampLooks are the times after a move at which entries are marked again: a stamp moves before COMMIT.
-var stampLooks = []time.Duration{time.Second, 10 * time.Second}
-
 // stampSource marks entries when WordPress's last_changed stamps move.
 type stampSource struct {
 	config *Config
@@ -57,18 +54,6 @@ type stamp struct {
 	movedAt time.Time
 	// steadySince is when it last moved, as far as is known.
 	steadySince time.Time
-}
-
-// stampGroup is the entries that depend on one set of stamps.
-type stampGroup struct {
-	keys []string
-	ids  map[string]bool
-	// unchecked has the new entries, with the times at which their builds began.
-	unchecked map[string]time.Time
-	movedAt   time.Time
-	// looks counts the marks given since movedAt, the last of which was due at lookedAt.
-	looks    int
-	lookedAt time.Time
 }
 
 func newStampSource(config *Config, report func(Status)) *stampSource {
@@ -264,60 +249,22 @@ func digestOf(value string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-type markFor struct {
-	ids  []string
-	mark Mark
-}
-
 // due returns the marks to give now, and the time of the next.
 func (s *stampSource) due(now time.Time) (marks []markFor, next time.Time) {
+	schedule := stampLooks
+	if s.config.Replica || s.config.Pool.MayLag() {
+		schedule = replicaStampLooks
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, g := range s.groups {
 		if !s.enabled || slices.ContainsFunc(g.keys, func(key string) bool { return s.stamps[key] == nil }) {
 			continue
 		}
-		if m := g.due(s.stamps, now); len(m.ids) > 0 {
+		if m := g.due(s.stamps, schedule, now); len(m.ids) > 0 {
 			marks = append(marks, m)
 		}
 		next = earliest(next, g.nextLook())
 	}
 	return marks, next
-}
-
-func (g *stampGroup) due(stamps map[string]*stamp, now time.Time) markFor {
-	log, steadySince := "stamps", time.Time{}
-	for _, key := range g.keys {
-		st := stamps[key]
-		log += "/" + st.version
-		if st.steadySince.After(steadySince) {
-			steadySince = st.steadySince
-		}
-		if st.movedAt.After(g.movedAt) {
-			g.movedAt, g.looks = st.movedAt, 0
-		}
-	}
-	candidates := maps.Keys(g.unchecked)
-	for at := g.nextLook(); !at.IsZero() && !at.After(now); at = g.nextLook() {
-		g.looks, g.lookedAt, candidates = g.looks+1, at, maps.Keys(g.ids)
-	}
-	var ids []string
-	for id := range candidates {
-		if began := g.unchecked[id]; began.Before(steadySince) || began.Before(g.lookedAt) {
-			ids = append(ids, id)
-		}
-	}
-	clear(g.unchecked)
-	return markFor{ids, Mark{Log: log, Seq: uint64(max(1, g.looks)), At: steadySince}}
-}
-
-// nextLook is zero if none is owed.
-func (g *stampGroup) nextLook() time.Time {
-	switch {
-	case g.movedAt.IsZero() || g.looks > len(stampLooks):
-		return time.Time{}
-	case g.looks == 0:
-		return g.movedAt
-	}
-	return g.movedAt.Add(stampLooks[g.looks-1])
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/keepwarm/keepwarm/api/v1alpha1"
+	"github.com/keepwarm/keepwarm/internal/database"
 	"github.com/keepwarm/keepwarm/test/stack"
 )
 
@@ -35,7 +36,9 @@ func readingStamps(redis *stack.Redis) func(*Config) {
 
 // stampedSite has stamps in memory, for tests of timing on a fake clock.
 type stampedSite struct {
-	t      *testing.T
+	t         *testing.T
+	onReplica bool
+
 	mu     sync.Mutex
 	values map[string]string
 }
@@ -55,6 +58,7 @@ func (s *stampedSite) set(key, value string) {
 // follow starts a follower with the entries "posts" and "both", built at the given time or else now.
 func (s *stampedSite) follow(resume string, built time.Time) *follower {
 	f := startFollower(s.t, Config{
+		Pool: new(database.Pool), Replica: s.onReplica,
 		Source: v1alpha1.SourceStamps, Stamps: []string{postsStamp, termsStamp}, Resume: resume,
 		ReadStamps: func(_ context.Context, keys []string) (values []string, _ error) {
 			s.mu.Lock()
@@ -107,6 +111,22 @@ func TestASaveIsOneMarkAndTwoLaterLooks(t *testing.T) {
 		f.after(time.Hour, map[string]int{"both": 3})
 		if diff := cmp.Diff(f.marksOf("both"), other.marksOf("both")); diff != "" {
 			t.Errorf("two replicas differ: %s", diff)
+		}
+	})
+}
+
+func TestOnAReplicaAMoveIsMarkedAgainAfterAnyLag(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *stampedSite) {
+		s.onReplica = true
+		f := s.follow("", time.Time{})
+		for lag := 11 * time.Second; lag < 45*time.Minute; lag *= 2 {
+			s.set(termsStamp, lag.String())
+			time.Sleep(lag)
+			had := len(f.marksOf("both"))
+			time.Sleep(3 * lag)
+			if len(f.marksOf("both")) == had {
+				t.Errorf("a write that shows after %s is not rebuilt within three times as long again", lag)
+			}
 		}
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/keepwarm/keepwarm/internal/database"
 	"github.com/keepwarm/keepwarm/internal/wake"
 )
 
@@ -20,25 +19,25 @@ const (
 	deniedLoginRetry = time.Minute
 )
 
-// Streams shares one binlog stream among the followers whose Config.Binlog is equal, TLS pointer included.
+// Streams shares one binlog stream among the followers with equal Config.Source and Config.Binlog, TLS pointer included.
 // The zero value is ready for use.
 type Streams struct {
 	mu      sync.Mutex
-	streams map[database.Server]*stream
+	streams map[origin]*stream
 }
 
 // subscribe follows a database until the returned function is called.
-func (all *Streams) subscribe(server database.Server, databaseName string, wake wake.Signal) (*subscription, func()) {
+func (all *Streams) subscribe(log origin, databaseName string, wake wake.Signal) (*subscription, func()) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	s := all.streams[server]
+	s := all.streams[log]
 	if s == nil {
 		ctx, stop := context.WithCancel(context.Background())
-		s = &stream{server: server, stop: stop, subscribers: map[*subscription]bool{}, wanted: map[string]int{}}
+		s = &stream{log: log, stop: stop, subscribers: map[*subscription]bool{}, wanted: map[string]int{}}
 		if all.streams == nil {
-			all.streams = map[database.Server]*stream{}
+			all.streams = map[origin]*stream{}
 		}
-		all.streams[server] = s
+		all.streams[log] = s
 		go s.run(ctx)
 	}
 	sub := s.add(strings.ToLower(databaseName), wake)
@@ -47,7 +46,7 @@ func (all *Streams) subscribe(server database.Server, databaseName string, wake 
 		defer all.mu.Unlock()
 		if s.remove(sub) == 0 {
 			s.stop()
-			delete(all.streams, server)
+			delete(all.streams, log)
 		}
 	}
 }
@@ -64,8 +63,8 @@ type streamState struct {
 
 // stream reads one server's log and queues each transaction for those whom it concerns. It never waits for them.
 type stream struct {
-	server database.Server
-	stop   context.CancelFunc
+	log  origin
+	stop context.CancelFunc
 
 	mu          sync.Mutex // guards the fields below, and those of the subscriptions
 	state       streamState
@@ -77,11 +76,11 @@ func (s *stream) run(ctx context.Context) {
 	var from position
 	for retry := firstRetry; ; retry = min(2*retry, longestRetry) {
 		began := time.Now()
-		err := dump(ctx, s.server, from, s)
+		err := dump(ctx, s.log, from, s)
 		if at, wasUp := s.fail(err); wasUp {
 			from = at
 		}
-		if errors.Is(err, errUnreadable) || errors.Is(err, errLogOff) || errors.Is(err, errNotRelayed) {
+		if errors.Is(err, errUnreadable) || errors.Is(err, errLogOff) || errors.Is(err, errNotRelayed) || errors.Is(err, errStatements) {
 			from = position{}
 		}
 		if time.Since(began) > longestRetry {

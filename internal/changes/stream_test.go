@@ -195,19 +195,61 @@ func TestAutoFallsBackAndUpgrades(t *testing.T) {
 	})
 }
 
+func TestAutoPassesOverALogOfStatements(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, stack.ForTest(stack.StartMySQL(t.Context(), database.MariaDB, "--binlog-format=MIXED"))(t)) // its default
+	streams := &Streams{}
+	auto := s.follow(func(c *Config) { c.Streams, c.Source = streams, v1alpha1.SourceAuto })
+	if status := auto.Status(); status.Source != v1alpha1.SourceStamps || !strings.Contains(status.Message, "binlog_format=ROW") {
+		t.Errorf("got %+v", status)
+	}
+	insistent := s.follow(func(c *Config) { c.Streams = streams })
+	insistent.expect("INSERT INTO options VALUES ('_transient_a', '')", "products")
+	if marks := auto.marksOf("products"); marks != nil {
+		t.Errorf("a transient gave the marks %v", marks)
+	}
+
+	s.exec("SET GLOBAL binlog_format = ROW")
+	auto.awaitStatus(func(status Status) bool { return status.Source == v1alpha1.SourceBinlog })
+}
+
 func TestALogThatWouldStaySilentIsNotTrusted(t *testing.T) {
 	t.Parallel()
+	wantStamps := func(s *site, mend string) {
+		s.Helper()
+		status := s.follow(func(c *Config) { c.Source = v1alpha1.SourceAuto }).Status()
+		if status.Source != v1alpha1.SourceStamps || !strings.Contains(status.Message, mend) {
+			s.Errorf("got %+v", status)
+		}
+	}
 	for mend, flags := range map[string][]string{
 		"log_bin":        {"--skip-log-bin"},
 		"binlog-do-db":   {"--binlog-do-db=another"},
 		"changes.writer": {"--read-only", "--log-slave-updates=OFF"},
 	} {
 		t.Run(mend, func(t *testing.T) {
-			s := newSite(t, stack.ForTest(stack.StartMySQL(t.Context(), database.MariaDB, flags...))(t))
-			status := s.follow(func(c *Config) { c.Source = v1alpha1.SourceAuto }).Status()
-			if status.Source != v1alpha1.SourceStamps || !strings.Contains(status.Message, mend) {
-				t.Errorf("got %+v", status)
-			}
+			wantStamps(newSite(t, stack.ForTest(stack.StartMySQL(t.Context(), database.MariaDB, flags...))(t)), mend)
 		})
 	}
+	t.Run("a replica at MariaDB's defaults", func(t *testing.T) {
+		s := newSite(t, stack.ForTest(stack.StartMySQL(t.Context(), database.MariaDB))(t))
+		writer := s.pool(s.server.Addr)
+		s.server = s.startReplica("--read-only=OFF")
+		wantStamps(s, "changes.writer")
+
+		replica := s.pool(s.server.Addr)
+		if err := errors.Join(writer.Ping(t.Context(), s.name), replica.Ping(t.Context(), s.name)); err != nil || writer.MayLag() || !replica.MayLag() {
+			t.Errorf("the writer may lag: %t; the replica: %t (%v)", writer.MayLag(), replica.MayLag(), err)
+		}
+	})
+}
+
+func TestALockedAccountIsARefusalAndNoOutage(t *testing.T) {
+	t.Parallel()
+	onSharedServers(t, func(s *site) {
+		s.exec("ALTER USER log_$site ACCOUNT LOCK")
+		if status := s.follow().Status(); status.Healthy || status.Message != string(errLogin) {
+			s.Errorf("got %+v", status)
+		}
+	})
 }

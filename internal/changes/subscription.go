@@ -99,7 +99,7 @@ func (sub *subscription) resume(ctx context.Context, checkpoint position) {
 	if end := past.until.end; !end.reachedBy(checkpoint.file.name, checkpoint.offset) {
 		ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
 		defer cancel()
-		if dump(ctx, sub.stream.server, checkpoint, past) != nil || !past.complete {
+		if dump(ctx, sub.stream.log, checkpoint, past) != nil || !past.complete {
 			return
 		}
 	} else if end.file != checkpoint.file {

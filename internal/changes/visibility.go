@@ -136,28 +136,3 @@ func appliedTest(flavor database.Flavor, t *transaction) string {
 	}
 	return fmt.Sprintf("SOURCE_POS_WAIT(%s, %d, 0.001) >= 0", database.Quote(t.end.file.name), t.end.offset)
 }
-
-// firstRow returns at least one cell. NULL is "".
-func firstRow(ctx context.Context, q database.Querier, statement string) ([]string, error) {
-	result, err := q.Query(ctx, statement)
-	if err != nil {
-		return nil, err
-	}
-	if len(result.Rows) == 0 {
-		return []string{""}, nil
-	}
-	cells := make([]string, len(result.Rows[0]))
-	for i, value := range result.Rows[0] {
-		cells[i] = value.String
-	}
-	return cells, nil
-}
-
-func statusVariables(ctx context.Context, q database.Querier, pattern string) (map[string]string, error) {
-	result, err := q.Query(ctx, "SHOW STATUS LIKE "+database.Quote(pattern))
-	variables := map[string]string{}
-	for _, cells := range result.Rows {
-		variables[strings.ToLower(cells[0].String)] = cells[len(cells)-1].String
-	}
-	return variables, err
-}

@@ -105,14 +105,9 @@ func TestAmongBusyWritersAWriteCostsOneRebuildWhichSeesIt(t *testing.T) {
 func TestAMarkWaitsForALaggingReplica(t *testing.T) {
 	gtidFlags := []string{"--gtid-mode=ON", "--enforce-gtid-consistency=ON"}
 	test := func(s *site, flags ...string) {
-		replica := stack.ForTest(s.server.StartReplica(s.Context(), flags...))(s.T)
+		replica := s.startReplica(flags...)
 		var r rebuilder
-		attach := r.attach(s, replica.Addr)
-		stack.Eventually(s, patience, func() error {
-			var name string
-			return replica.DB.QueryRowContext(s.Context(), "SELECT name FROM "+s.name+".options").Scan(&name)
-		})
-		f := s.follow(attach, func(c *Config) { c.Replica = true })
+		f := s.follow(r.attach(s, replica.Addr), func(c *Config) { c.Replica = true })
 		s.exec("UPDATE options SET value = 'prompt'")
 		r.await(s, "prompt", 5*time.Second)
 
