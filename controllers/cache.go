@@ -55,7 +55,7 @@ func (s Scope) ManagerOptions() (ctrl.Options, error) {
 	options := ctrl.Options{
 		Scheme: scheme,
 		// A replica that exited for want of the API server would sit in the kubelet's back-off after its return.
-		MapperProvider: knownKinds,
+		MapperProvider: func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return KnownKinds(), nil },
 		Controller:     config.Controller{CacheSyncTimeout: forever},
 		Cache: cache.Options{
 			DefaultTransform: stripCopies,
@@ -84,15 +84,16 @@ func stripCopies(cached any) (any, error) {
 	return cached, nil
 }
 
-// knownKinds stands in for discovery, without which a manager cannot be made while the API server is away.
-func knownKinds(*rest.Config, *http.Client) (meta.RESTMapper, error) {
+// KnownKinds maps all the kinds that keepwarm uses. It stands in for discovery, which needs the API server.
+func KnownKinds() meta.RESTMapper {
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(v1alpha1.GroupVersion.WithKind("CachedQuery"), meta.RESTScopeNamespace)
 	mapper.Add(v1alpha1.GroupVersion.WithKind("CacheBackend"), meta.RESTScopeNamespace)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("Secret"), meta.RESTScopeNamespace)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("ConfigMap"), meta.RESTScopeNamespace)
 	mapper.Add(eventsv1.SchemeGroupVersion.WithKind("Event"), meta.RESTScopeNamespace)
-	return mapper, nil
+	mapper.Add(corev1.SchemeGroupVersion.WithKind("Namespace"), meta.RESTScopeRoot)
+	return mapper
 }
 
 // Synced returns an error until the cache holds all the objects, so that a rolling update goes on only once this replica can work.
