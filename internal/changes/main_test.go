@@ -200,6 +200,9 @@ func (s *site) follow(edits ...func(*Config)) *follower {
 	}
 	f := startFollower(s.T, config)
 	f.site = s
+	if !config.Replica { // a slow start is reported before it is over, and would mark the entries below
+		f.awaitStatus(func(status Status) bool { return status.Lag == 0 })
+	}
 	f.Follow("barrier", wholeTable("barrier"), time.Now())
 	f.Follow("products", products, time.Now())
 	return f

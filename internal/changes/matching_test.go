@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/keepwarm/keepwarm/internal/database"
 )
 
 func TestOnlyWritesThatCanMatterMark(t *testing.T) {
@@ -119,6 +121,16 @@ func TestMinimalRowImages(t *testing.T) {
 		f.expect(minimal+"DELETE FROM meta WHERE id = 1", "products")
 		f.expect("SET binlog_row_image = NOBLOB; UPDATE posts SET title = 'new' WHERE ID = 1", "products")
 	})
+}
+
+func TestPartialJSONUpdates(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, shared[database.MySQL])
+	s.exec(`INSERT INTO options VALUES ('other', ''); ALTER TABLE options ADD j JSON; UPDATE options SET j = JSON_ARRAY(REPEAT('x', 500), 1)`)
+	f := s.follow()
+	const partial = "SET binlog_row_value_options = PARTIAL_JSON; UPDATE options SET j = JSON_SET(j, '$[1]', 2) "
+	f.expect(partial + "WHERE name = 'other'")
+	f.expect(partial+"WHERE name = 'sticky'", "products")
 }
 
 func TestColumnsAreFollowedAcrossDDL(t *testing.T) {

@@ -67,7 +67,7 @@ func TestAResetLogIsAGapAndNumbersItsMarksAnew(t *testing.T) {
 	onOwnServers(t, nil, func(s *site) {
 		proxy := stack.ForTest(stack.StartProxy(s.server.Addr))(s.T)
 		reset := "RESET MASTER"
-		if s.isMySQL() {
+		if _, err := s.db.ExecContext(s.Context(), reset); err != nil { // as since MySQL 8.4
 			reset = "RESET BINARY LOGS AND GTIDS"
 		}
 		s.exec(reset)
@@ -100,8 +100,8 @@ func TestASilentStreamIsReportedAndReplaced(t *testing.T) {
 	})
 }
 
+// This test runs alone, since reading back through others' bulk writes could outlast catchUpTimeout.
 func TestResumeFindsWhatCameWhileNobodyFollowed(t *testing.T) {
-	t.Parallel()
 	onSharedServers(t, func(s *site) {
 		built, streams := time.Now(), &Streams{}
 		share := func(c *Config) { c.Streams = streams }

@@ -49,11 +49,11 @@ func (p proof) doubt() time.Duration {
 // countVisible says how many of the pending transactions a read that begins now will see.
 // The stream must have been in the given state before the call.
 func countVisible(ctx context.Context, q database.Querier, pending []*transaction, state streamState, replica bool) (int, proof, error) {
-	statement := "SELECT @@server_id, @@hostname, @@port, @@innodb_read_only"
-	if q.Flavor() == database.MySQL {
-		statement += ", @@GLOBAL.gtid_owned"
+	gtids := "@@GLOBAL.gtid_owned"
+	if q.Flavor() == database.MariaDB {
+		gtids = "@@GLOBAL.gtid_slave_pos"
 	}
-	self, err := firstRow(ctx, q, statement)
+	self, err := firstRow(ctx, q, "SELECT @@server_id, @@hostname, @@port, @@innodb_read_only, "+gtids)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -72,6 +72,7 @@ func countVisible(ctx context.Context, q database.Querier, pending []*transactio
 		if test != nil {
 			visible, how = test, byWriter
 		}
+	case q.Flavor() == database.MariaDB && self[4] == "": // a Galera node applies writes without reaching their GTIDs
 	case replica && self[0] != state.info.identity[0]:
 		count, err := countApplied(ctx, q, pending)
 		return count, byReplica, err

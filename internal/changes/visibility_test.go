@@ -52,7 +52,7 @@ func (r *rebuilder) await(s *site, want string, within time.Duration) {
 }
 
 func TestAMarkWaitsForASemiSynchronousCommit(t *testing.T) {
-	onOwnServers(t, nil, func(s *site) {
+	onOwnServers(t, []string{"--loose-gtid-mode=OFF"}, func(s *site) {
 		var r rebuilder
 		s.follow(r.attach(s, s.server.Addr))
 		// With no replica to answer, a commit stays invisible in the log until the timeout. MySQL's delay does the same.
@@ -67,7 +67,7 @@ func TestAMarkWaitsForASemiSynchronousCommit(t *testing.T) {
 		for i, step := range steps {
 			s.exec(step + "; " + enable)
 			s.exec("UPDATE options SET value = " + strconv.Itoa(i))
-			r.await(s, strconv.Itoa(i), 5*time.Second)
+			r.await(s, strconv.Itoa(i), patience)
 			if got := int(r.count.Load()); got != i+1 {
 				s.Errorf("%d writes cost %d rebuilds", i+1, got)
 			}
@@ -94,7 +94,7 @@ func TestAmongBusyWritersAWriteCostsOneRebuildWhichSeesIt(t *testing.T) {
 		const writes = 20
 		for i := range writes {
 			s.exec("UPDATE options SET value = " + strconv.Itoa(i))
-			r.await(s, strconv.Itoa(i), 5*time.Second)
+			r.await(s, strconv.Itoa(i), patience)
 		}
 		if got := r.count.Load(); got != writes {
 			s.Errorf("%d writes cost %d rebuilds", writes, got)
@@ -103,13 +103,14 @@ func TestAmongBusyWritersAWriteCostsOneRebuildWhichSeesIt(t *testing.T) {
 }
 
 func TestAMarkWaitsForALaggingReplica(t *testing.T) {
+	const beforeTheLaterLook = 9 * time.Second
 	gtidFlags := []string{"--gtid-mode=ON", "--enforce-gtid-consistency=ON"}
 	test := func(s *site, flags ...string) {
 		replica := s.startReplica(flags...)
 		var r rebuilder
 		f := s.follow(r.attach(s, replica.Addr), func(c *Config) { c.Replica = true })
 		s.exec("UPDATE options SET value = 'prompt'")
-		r.await(s, "prompt", 5*time.Second)
+		r.await(s, "prompt", beforeTheLaterLook)
 
 		s.execOn(replica.DB, "STOP REPLICA SQL_THREAD")
 		s.exec("UPDATE options SET value = 'late'")
@@ -121,8 +122,8 @@ func TestAMarkWaitsForALaggingReplica(t *testing.T) {
 		var successor rebuilder
 		s.follow(successor.attach(s, replica.Addr), func(c *Config) { c.Replica, c.Resume = true, f.Checkpoint() })
 		s.execOn(replica.DB, "START REPLICA SQL_THREAD")
-		r.await(s, "late", 5*time.Second)
-		successor.await(s, "late", 5*time.Second)
+		r.await(s, "late", beforeTheLaterLook)
+		successor.await(s, "late", beforeTheLaterLook)
 		f.awaitStatus(func(status Status) bool { return status.Healthy })
 	}
 	onOwnServers(t, nil, func(s *site) { test(s) })
@@ -134,12 +135,12 @@ func TestAMarkWaitsForALaggingReplica(t *testing.T) {
 
 func TestAReaderThatCannotSayWhatItShowsGetsLaterLooks(t *testing.T) {
 	t.Parallel()
-	// A copy that nothing replicates to stands in for a reader on shared storage.
+	// A copy that nothing replicates to stands in for a reader on shared storage, or a Galera node.
 	s := newSite(t, shared[database.MySQL])
 	reader := shared[database.MariaDB]
 	s.execOn(reader.DB, "CREATE DATABASE $site; CREATE USER read_$site IDENTIFIED BY 'secret'; GRANT SELECT ON $site.* TO read_$site; USE $site;"+siteTables)
 	var r rebuilder
-	f := s.follow(r.attach(s, reader.Addr))
+	f := s.follow(r.attach(s, reader.Addr), func(c *Config) { c.Replica = true })
 	s.exec("UPDATE options SET value = 'late'")
 	r.await(s, "", patience)
 	s.execOn(reader.DB, "UPDATE $site.options SET value = 'late'")

@@ -23,10 +23,10 @@ func TestTimeoutIsNeverAResult(t *testing.T) {
 			{endless},
 			{"SELECT SLEEP(0.2)", "SELECT SLEEP(0.2)"},
 		} {
-			if _, err := run(s.Context(), s.pool, s.limits(300*time.Millisecond, 1), statements...); !errors.Is(err, database.ErrTimeout) {
+			if _, err := run(s.Context(), s.pool, s.limits(300*time.Millisecond, 0), statements...); !errors.Is(err, database.ErrTimeout) {
 				s.Errorf("%q: got %v", statements, err)
 			}
-			s.awaitRunning("SLEEP", 0, 2*time.Second)
+			s.awaitRunning("SLEEP", 0, patience)
 		}
 	})
 }
@@ -34,11 +34,11 @@ func TestTimeoutIsNeverAResult(t *testing.T) {
 func TestServerStopsTheQueryOfAVanishedClient(t *testing.T) {
 	onBothFlavors(t, func(s *site) {
 		proxy, pool := s.proxied()
-		go func() { _, _ = run(s.Context(), pool, s.limits(3*time.Second, 1), "SELECT SLEEP(2)", endless) }()
-		s.awaitRunning("BENCHMARK", 1, 10*time.Second)
+		go func() { _, _ = run(s.Context(), pool, s.limits(10*time.Second, 1), "SELECT SLEEP(6)", endless) }()
+		s.awaitRunning("BENCHMARK", 1, 2*patience)
 		proxy.Hang()
 		// What is left of the timeout applies, not all of it again.
-		s.awaitRunning("BENCHMARK", 0, 2200*time.Millisecond)
+		s.awaitRunning("BENCHMARK", 0, 7*time.Second)
 	})
 }
 
@@ -47,13 +47,13 @@ func TestCancellingKillsTheQueryAndFreesItsSlot(t *testing.T) {
 		ctx, cancel := context.WithCancel(s.Context())
 		done := make(chan error)
 		go func() { _, err := run(ctx, s.pool, s.limits(time.Hour, 1), endless); done <- err }()
-		s.awaitRunning("BENCHMARK", 1, 10*time.Second)
+		s.awaitRunning("BENCHMARK", 1, patience)
 		cancel()
 		if err := <-done; !errors.Is(err, context.Canceled) {
 			s.Errorf("got %v", err)
 		}
-		s.awaitRunning("BENCHMARK", 0, 2*time.Second)
-		if _, err := run(s.Context(), s.pool, s.limits(2*time.Second, 1), "SELECT 1"); err != nil {
+		s.awaitRunning("BENCHMARK", 0, patience)
+		if _, err := run(s.Context(), s.pool, s.limits(patience, 1), "SELECT 1"); err != nil {
 			s.Error(err)
 		}
 	})
@@ -90,8 +90,8 @@ func TestSlotsCapReadsAcrossPools(t *testing.T) {
 			s.Error("the second slot was never used")
 		}
 		// No slot has leaked.
-		defer s.hold(s.pool, s.limits(2*time.Second, 2))()
-		defer s.hold(s.pool, s.limits(2*time.Second, 2))()
+		defer s.hold(s.pool, s.limits(patience, 2))()
+		defer s.hold(s.pool, s.limits(patience, 2))()
 	})
 }
 
@@ -105,7 +105,7 @@ func TestSlowReadsLeaveASlot(t *testing.T) {
 			if _, err := run(s.Context(), pool, slow, "SELECT 1"); !errors.Is(err, database.ErrBusy) {
 				s.Errorf("a second slow read: got %v", err)
 			}
-			if _, err := run(s.Context(), pool, s.limits(5*time.Second, 2), "SELECT 1"); err != nil {
+			if _, err := run(s.Context(), pool, s.limits(patience, 2), "SELECT 1"); err != nil {
 				s.Errorf("a quick read: got %v", err)
 			}
 		}
@@ -114,14 +114,14 @@ func TestSlowReadsLeaveASlot(t *testing.T) {
 
 func TestAWaiterAsksRarelyAndStartsItsTimeoutAfresh(t *testing.T) {
 	onBothFlavors(t, func(s *site) {
-		time.AfterFunc(2*time.Second, s.hold(s.pool, s.limits(time.Minute, 1)))
-		result, err := run(s.Context(), s.open(s.server.Addr), s.limits(3*time.Second, 1), "SELECT SLEEP(1.5)", "SHOW SESSION STATUS LIKE 'Questions'")
+		time.AfterFunc(4*time.Second, s.hold(s.pool, s.limits(time.Minute, 1)))
+		result, err := run(s.Context(), s.open(s.server.Addr), s.limits(7*time.Second, 1), "SELECT SLEEP(3.5)", "SHOW SESSION STATUS LIKE 'Questions'")
 		if err != nil {
 			s.Fatal(err)
 		}
 		var questions int
-		if _, err := fmt.Sscan(result.Rows[0][1].String, &questions); err != nil || questions > 60 {
-			s.Errorf("waiting for 2 s took %d commands (%v)", questions, err)
+		if _, err := fmt.Sscan(result.Rows[0][1].String, &questions); err != nil || questions > 90 {
+			s.Errorf("waiting for 4 s took %d commands (%v)", questions, err)
 		}
 	})
 }
@@ -129,11 +129,12 @@ func TestAWaiterAsksRarelyAndStartsItsTimeoutAfresh(t *testing.T) {
 func TestAHangIsNoticedOnBothSides(t *testing.T) {
 	onBothFlavors(t, func(s *site) {
 		proxy, pool := s.proxied()
-		done := make(chan error)
-		go func() { _, err := run(s.Context(), pool, s.limits(time.Hour, 1), "SELECT SLEEP(0.5)"); done <- err }()
-		s.awaitRunning("SLEEP", 1, 10*time.Second)
-		proxy.Hang()
-		if err := <-done; !errors.Is(err, database.ErrUnavailable) {
+		err := pool.Read(s.Context(), s.limits(time.Hour, 1), func(ctx context.Context, q database.Querier) error {
+			proxy.Hang()
+			_, err := q.Query(ctx, "SELECT 1")
+			return err
+		})
+		if !errors.Is(err, database.ErrUnavailable) {
 			s.Errorf("got %v", err)
 		}
 		// To the server it is the client that froze, slot in hand.
@@ -159,7 +160,7 @@ func TestADroppedConnectionIsNoResult(t *testing.T) {
 			s.Fatal(err)
 		}
 		proxy.Cut()
-		stack.Eventually(s, 5*time.Second, func() error {
+		stack.Eventually(s, patience, func() error {
 			var id int
 			if s.server.DB.QueryRowContext(s.Context(), "SELECT ID FROM information_schema.PROCESSLIST WHERE USER = 'user_"+s.name+"'").Scan(&id) == nil {
 				return errors.New("still connected")

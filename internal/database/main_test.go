@@ -16,6 +16,8 @@ import (
 const (
 	password  = "s3cret-word"
 	maxPacket = 16 << 20
+	// patience is less than a session may idle, which would free a leaked slot.
+	patience = 8 * time.Second
 )
 
 var (

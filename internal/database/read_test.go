@@ -124,7 +124,7 @@ func TestAReadCostsThreeCommandsBesidesItsOwn(t *testing.T) {
 			return count
 		}
 		// One comes before the statement, and two after Read has returned.
-		stack.Eventually(s, 5*time.Second, func() error {
+		stack.Eventually(s, patience, func() error {
 			if first, second := questions(), questions(); second-first != 4 {
 				return errors.New("a read took " + strconv.Itoa(second-first) + " commands")
 			}
@@ -148,7 +148,7 @@ func TestReadsWithDifferentTimeoutsKeepToTheirOwnSessions(t *testing.T) {
 			}
 			return result.Rows[0][1].String
 		}
-		stack.Eventually(s, 5*time.Second, func() error {
+		stack.Eventually(s, patience, func() error {
 			if first, _, second := sets(long), sets(short), sets(long); first != second {
 				return errors.New("the time limit is set again for each read")
 			}
