@@ -45,6 +45,13 @@ func (r *run) admittedKinds(ctx context.Context) ([]kind, error) {
 	return admitted, nil
 }
 
+// ofKinds tests for admitted kinds. Types and statuses are admitted separately, so any other pairing of them has no posts.
+func ofKinds(kinds ...kind) condition {
+	return allOf(
+		oneOf("post_type", mapped(kinds, func(k kind) string { return k.postType })...),
+		oneOf("post_status", mapped(kinds, func(k kind) string { return k.status })...))
+}
+
 func (r *run) refuseIfAny(ctx context.Context, k kind, byType bool) error {
 	found, err := r.planner([]kind{k}, newestFirst).find(ctx, span{size: 1})
 	switch {

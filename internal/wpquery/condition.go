@@ -25,8 +25,8 @@ type columnTest struct {
 	within period
 	// cost is the time for one post, in microseconds, beyond that of reading its row.
 	cost float64
-	// rare says that most posts are likely to fail.
-	rare bool
+	// rare says that most posts are likely to fail, and indexed that an index of the one column finds those that pass.
+	rare, indexed bool
 }
 
 func (t *columnTest) sql() string { return t.text }
@@ -43,14 +43,18 @@ func oneOf[T int64 | string](column string, values ...T) condition {
 		return never
 	}
 	values = unique(values)
-	return &columnTest{text: "p." + column + " IN " + sqlList(values), columns: []string{column}, values: texts(values)}
+	return &columnTest{
+		text: "p." + column + " IN " + sqlList(values), columns: []string{column}, values: texts(values), indexed: slices.Contains(indexedColumns, column),
+	}
 }
 
 func noneOf[T int64 | string](column string, values ...T) condition {
 	if len(values) == 0 {
 		return nil
 	}
-	return compared(column, "NOT IN "+sqlList(values))
+	// Few posts have a parent.
+	hasParent := column == "post_parent" && slices.Contains(texts(values), "0")
+	return &columnTest{text: "p." + column + " NOT IN " + sqlList(values), columns: []string{column}, indexed: hasParent}
 }
 
 // rowTest asks whether the post has a row, called r in SQL, in postmeta or term_relationships.

@@ -18,6 +18,8 @@ type dateClause struct {
 	week   string
 	tests  []string
 	within period
+	// recurs says that the clause picks one unit out of many, such as an hour of each day, which is no stretch of an index.
+	recurs bool
 }
 
 // dateDefaults are the fields that a clause inherits from the groups around it.
@@ -140,6 +142,8 @@ func (a *args) dateClause(array *php.Array, defaults dateDefaults, outermost str
 		c.tests = append(c.tests, c.within.tests(c.column)...)
 	}
 	c.tests = append(c.tests, clockTests(c.column, operator, array)...)
+	given := func(field string) bool { return item(array, field) != nil }
+	c.recurs = operator == "=" && (c.within == period{} && len(c.tests) > 0 || c.week != "" || slices.ContainsFunc(clockUnits, given))
 	return c
 }
 
@@ -225,7 +229,7 @@ func (c *dateClause) condition(site *lookups) (condition, error) {
 	if len(tests) == 0 {
 		return nil, nil //nolint:nilnil // A nil condition is a clause that WordPress drops.
 	}
-	return &columnTest{text: conjunction(tests...), columns: []string{c.column}, within: c.within}, nil
+	return &columnTest{text: conjunction(tests...), columns: []string{c.column}, within: c.within, rare: c.recurs}, nil
 }
 
 func weekOf(column string, firstDay int64) string {

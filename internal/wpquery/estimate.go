@@ -34,14 +34,18 @@ const (
 // indexedColumns are those of posts that lead an index of their own.
 var indexedColumns = []string{"ID", "post_name", "post_parent", "post_author"}
 
-func isIndexed(test *columnTest) bool {
-	return test.values != nil && slices.Contains(indexedColumns, test.columns[0])
+func isIndexed(test *columnTest) bool { return test.indexed }
+
+func isRare(c condition) bool {
+	test, ok := c.(*columnTest)
+	return ok && test.rare
 }
 
 // estimates says how many rows the tests concern. They decide the speed of a query and never its result.
 type estimates struct {
 	// posts is the number of posts of the right kind and date, and table that of all.
-	posts, table float64
+	// stretch is the number of index entries among which they are, which is more for a test such as that of the hour.
+	posts, stretch, table float64
 	// ordered says that the site has added an index which has the posts in the order.
 	ordered bool
 	// rows is the number of rows that an index yields for a test, and shares the part of them with the right value.
@@ -57,7 +61,7 @@ func (p *planner) estimate(ctx context.Context) error {
 	}
 	e := &estimates{rows: map[condition]float64{}, shares: map[*rowTest]float64{}, postmeta: p.site.postmeta}
 	allPosts := fmt.Sprintf("SELECT 1 FROM %s p", p.site.posts)
-	ofKind := allPosts + " WHERE " + p.indexTest(anyOf(p.kinds...)).sql()
+	ofKind := allPosts + " WHERE " + p.indexTest(p.anyKind).sql()
 	selects := []string{allPosts, ofKind}
 	var asked []condition
 	for _, test := range leaves[*columnTest](p.filter()) {
@@ -83,11 +87,16 @@ func (p *planner) estimate(ctx context.Context) error {
 		// A table is a view, or the server is unusual. Any guess gives the same result.
 		steps = make([]step, len(selects))
 	}
-	e.table, e.posts = steps[0].rows(), max(steps[1].rows(), 1)
+	e.table, e.stretch = steps[0].rows(), max(steps[1].rows(), 1)
+	if e.posts = e.stretch; slices.ContainsFunc(p.dated, isRare) {
+		e.posts = max(e.stretch*guessedRareShare, 1)
+	}
 	for at, test := range asked {
 		e.rows[test] = steps[at+2].rows()
 	}
-	e.ordered = asksOrder && !steps[len(steps)-1].sorts()
+	// An index of the column alone will not do, since it has every other kind of post in between.
+	first := steps[len(steps)-1]
+	e.ordered = asksOrder && !first.sorts() && first["type"] != "index"
 	p.estimates = e
 	return nil
 }
@@ -196,6 +205,9 @@ func (m model) probeCost(c condition) float64 {
 	case *rowTest:
 		if c.table == m.postmeta {
 			return metaProbeCost
+		}
+		if c.value != "" {
+			return 3 * termProbeCost // It is a subquery of its own, for each term.
 		}
 		return termProbeCost
 	case *columnTest:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/keepwarm/keepwarm/internal/database"
 )
@@ -20,13 +21,13 @@ type hit struct {
 }
 
 // hitColumns selects a hit, but for sortedBy, whose columns follow.
-func (p *planner) hitColumns() string {
-	columns := "p.ID"
+func (p *planner) hitColumns() []string {
+	columns := []string{"p.ID"}
 	if key, ok := p.order.boundKey(); ok {
-		columns += ", " + key.text + " k0"
+		columns = append(columns, key.text+" k0")
 	}
 	if p.withParents {
-		columns += ", p.post_parent"
+		columns = append(columns, "p.post_parent")
 	}
 	return columns
 }
@@ -40,20 +41,41 @@ func (s span) cut(hits []hit) []hit {
 
 var errTooManyPosts = rejected(fmt.Errorf("the result has more than %d posts: narrow the query, or set posts_per_page", maxPosts))
 
+// earlyStop returns the columns and the last join of a statement that meets the posts in order, and stops at a full page.
+// The whole posts are a table of their own, so that the server does not read the content of those that fail.
+func (p *planner) earlyStop() (columns, join string) {
+	columns = strings.Join(p.hitColumns(), ", ")
+	if !p.withPosts {
+		return columns, ""
+	}
+	return columns + ", whole.*", fmt.Sprintf(" JOIN %s whole ON whole.ID = p.ID", p.site.posts)
+}
+
+// fetch runs a statement that selects hitColumns, and after those either meta_ids or whole posts.
 func (p *planner) fetch(ctx context.Context, statement string) ([]hit, error) {
 	result, err := p.site.query(ctx, statement)
+	if err != nil {
+		return nil, err
+	}
 	_, withBound := p.order.boundKey()
+	own := len(p.hitColumns())
+	bringsPosts := len(result.Columns) > own && result.Columns[own].Name != "meta_id"
+	if bringsPosts {
+		p.site.keepPosts(result, own)
+	}
 	return mapped(result.Rows, func(row []sql.NullString) hit {
-		last := len(row) - len(p.sorted) - 1
-		h := hit{id: integer(row[0]), sortedBy: mapped(row[last+1:], integer)}
+		h := hit{id: integer(row[0])}
 		if withBound {
 			h.bound = row[1].String
 		}
 		if p.withParents {
-			h.parent = integer(row[last])
+			h.parent = integer(row[own-1])
+		}
+		if !bringsPosts {
+			h.sortedBy = mapped(row[own:], integer)
 		}
 		return h
-	}), err
+	}), nil
 }
 
 func (p *planner) run(ctx context.Context, chosen plan, page span) (hits []hit, err error) {

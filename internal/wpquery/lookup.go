@@ -25,10 +25,11 @@ type lookups struct {
 	settings map[string]string
 	used     []string
 	watches  []changes.Watch
+	loaded   map[int64]post
 }
 
 func newLookups(db database.Querier, site registry, now time.Time) *lookups {
-	return &lookups{session: &session{db: db}, registry: site, now: now, settings: map[string]string{}}
+	return &lookups{session: &session{db: db}, registry: site, now: now, settings: map[string]string{}, loaded: map[int64]post{}}
 }
 
 func (l *lookups) askOptions(b *batch, names ...string) {

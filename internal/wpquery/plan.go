@@ -3,6 +3,7 @@ package wpquery
 import (
 	"context"
 	"slices"
+	"strings"
 )
 
 const (
@@ -20,7 +21,7 @@ type plan struct {
 	sources []*rowTest
 	// narrowed leaves it to the server to start from the index of some column, such as the author.
 	narrowed bool
-	// fromSorted takes them from the meta rows to sort by, and scans from the table itself, with no index.
+	// fromSorted takes them from the meta rows to sort by, and scans from the table itself.
 	fromSorted, scans bool
 	// tests are what those posts must pass besides.
 	tests condition
@@ -43,8 +44,19 @@ func (p *planner) obviousPlan() (plan, bool) {
 		}
 	}
 	filter := p.filter()
-	hasChoice := len(p.rowTests()) > 0 || slices.ContainsFunc(leaves[*columnTest](filter), isIndexed) || !p.order.byDate() && p.readsRows()
+	hasChoice := len(p.rowTests()) > 0 || slices.ContainsFunc(leaves[*columnTest](filter), isIndexed) ||
+		p.readsRows() && (!p.order.byDate() || p.mayWalkFar())
 	return plan{tests: filter}, !hasChoice
+}
+
+// siftingColumns are those by which a query may want very few posts.
+var siftingColumns = strings.Fields("post_title post_excerpt post_content post_date_gmt post_modified post_modified_gmt menu_order comment_count")
+
+// mayWalkFar reports whether a walk that tests nothing but the posts' own rows may have to read most of them.
+func (p *planner) mayWalkFar() bool {
+	return len(p.rowTests())+len(p.dated) == 0 && (p.unpaged || slices.ContainsFunc(leaves[*columnTest](p.filter()), func(test *columnTest) bool {
+		return slices.ContainsFunc(test.columns, func(column string) bool { return slices.Contains(siftingColumns, column) })
+	}))
 }
 
 // readsRows reports whether the index type_status_date lacks a column that is needed.
@@ -97,11 +109,11 @@ func (p *planner) allPosts(tests condition, readsRows bool) plan {
 	const scanFrom = 0.4 // of the table, as estimated. The true share is often half the estimate.
 	switch e := p.estimates; {
 	case !readsRows:
-		return plan{tests: tests, cost: e.posts * indexRowCost}
-	case e.posts > scanFrom*e.table && !p.inIndexOrder():
+		return plan{tests: tests, cost: e.stretch * indexRowCost}
+	case e.posts > scanFrom*e.table && (!p.inIndexOrder() || p.mayWalkFar()):
 		return plan{tests: tests, scans: true, cost: e.table * tableRowCost}
 	default:
-		return plan{tests: tests, cost: e.posts * (indexRowCost + postLookupCost)}
+		return plan{tests: tests, cost: e.stretch*indexRowCost + e.posts*postLookupCost}
 	}
 }
 

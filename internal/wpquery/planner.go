@@ -13,19 +13,24 @@ import (
 // for as long as estimates (estimate.go) and the windows' own yield say that they will pay, and then runs the plan.
 type planner struct {
 	site *lookups
-	// kinds are alternatives, each of which is a stretch of the index type_status_date.
-	kinds []condition
+	// kinds are alternatives, each of which is a stretch of the index type_status_date. anyKind tests for them all at once.
+	kinds   []condition
+	anyKind condition
 	// dated are the tests that this index can answer too, and tests are all others.
 	dated, tests []condition
 	// sorted are tests too, whose rows hold the values to sort by.
 	sorted      []*sortRows
 	order       order
 	withParents bool
-	estimates   *estimates
+	// withPosts has a statement that stops at a full page bring the whole posts too, which saves a round trip.
+	withPosts bool
+	// unpaged says that no walk can stop early.
+	unpaged   bool
+	estimates *estimates
 }
 
-func newPlanner(site *lookups, kinds []condition, filter condition, o order) *planner {
-	p := &planner{site: site, kinds: kinds, order: o}
+func newPlanner(site *lookups, kinds []condition, anyKind, filter condition, o order) *planner {
+	p := &planner{site: site, kinds: kinds, anyKind: anyKind, order: o}
 	if filter == never {
 		p.kinds = nil
 	}
@@ -93,13 +98,38 @@ func (p *planner) find(ctx context.Context, page span) ([]hit, error) {
 	if len(p.kinds) == 0 {
 		return nil, nil
 	}
+	p.unpaged = page.size == 0 || page.end() > maxWindow
+	if key, _ := p.order.boundKey(); key.column == "post_date" && !p.order.byDate() && len(p.sorted) == 0 && !p.unpaged {
+		return p.byDateFirst(ctx, key, page)
+	}
+	return p.byAllKeys(ctx, page)
+}
+
+// byDateFirst is for an order whose further keys only break ties of the date, which an index has in order and which seldom ties.
+func (p *planner) byDateFirst(ctx context.Context, date orderKey, page span) ([]hit, error) {
+	first, err := p.with(nil, order{keys: []orderKey{date}, descending: date.descending}).find(ctx, span{size: page.end() + 1})
+	if err != nil || len(unique(mapped(first, func(h hit) string { return h.bound }))) == len(first) {
+		return page.cut(first), err
+	}
+	narrowed := *p
+	if int64(len(first)) > page.end() {
+		upTo := "<= "
+		if date.descending {
+			upTo = ">= "
+		}
+		narrowed.dated = append(slices.Clip(p.dated), compared("post_date", upTo+literal(first[page.end()-1].bound)))
+	}
+	return narrowed.byAllKeys(ctx, page)
+}
+
+func (p *planner) byAllKeys(ctx context.Context, page span) ([]hit, error) {
 	if obvious, ok := p.obviousPlan(); ok {
 		return p.run(ctx, obvious, page)
 	}
 	if err := p.estimate(ctx); err != nil {
 		return nil, err
 	}
-	if page.size > 0 && page.end() <= maxWindow {
+	if !p.unpaged {
 		if found, ok, err := p.shortcut(ctx, page); ok || err != nil {
 			return found, err
 		}
@@ -164,7 +194,8 @@ func (p *planner) bestRanksOnly(ctx context.Context, page span, unranked order) 
 // count returns the number of posts that match.
 func (p *planner) count(ctx context.Context) (int64, error) {
 	unordered := p.with(conjoin(mapped(p.sorted, func(rows *sortRows) condition { return rows.test })), order{})
-	unordered.sorted, unordered.withParents = nil, false
+	unordered.sorted = nil
+	unordered.withParents, unordered.withPosts = false, false
 	chosen, ok := unordered.obviousPlan()
 	if !ok {
 		err := unordered.estimate(ctx)
@@ -175,7 +206,7 @@ func (p *planner) count(ctx context.Context) (int64, error) {
 			return 0, err
 		}
 	}
-	result, err := p.site.query(ctx, "SELECT STRAIGHT_JOIN COUNT(*) "+unordered.fromWhere(chosen, anyOf(p.kinds...)))
+	result, err := p.site.query(ctx, "SELECT STRAIGHT_JOIN COUNT(*) "+unordered.fromWhere(chosen, p.anyKind, ""))
 	if err != nil {
 		return 0, err
 	}

@@ -77,11 +77,11 @@ func (r *run) posts(ctx context.Context, found []hit) (php.Value, []int64, error
 	case wholePosts:
 	}
 	stickies := r.stickies()
-	loaded, err := r.site.load(ctx, slices.Concat(ids, stickies.missingFrom(ids)))
+	err := r.site.load(ctx, slices.Concat(ids, stickies.missingFrom(ids)))
 	if err != nil {
 		return nil, nil, err
 	}
-	posts := mapped(ids, func(id int64) post { return loaded[id] })
+	posts := mapped(ids, func(id int64) post { return r.site.loaded[id] })
 	if slices.Contains(posts, post{}) {
 		return nil, nil, errors.New("a post was deleted between two statements, as the posts table's engine has no snapshots: convert it to InnoDB")
 	}
@@ -94,7 +94,7 @@ func (r *run) posts(ctx context.Context, found []hit) (php.Value, []int64, error
 			posts = nil
 		}
 	}
-	if posts, err = r.putStickiesFirst(stickies, posts, loaded); err != nil {
+	if posts, err = r.putStickiesFirst(stickies, posts); err != nil {
 		return nil, nil, err
 	}
 	if len(posts) > 0 {
@@ -121,37 +121,42 @@ func idAndParent(h hit) php.Value {
 	return &php.Object{Class: "stdClass", Properties: []php.Property{{Name: "ID", Value: h.id}, {Name: "post_parent", Value: h.parent}}}
 }
 
-func (l *lookups) load(ctx context.Context, ids []int64) (map[int64]post, error) {
-	posts := make(map[int64]post, len(ids))
-	return posts, l.byID(ctx, "*", ids, func(result database.Result) {
-		blank := mapped(postProperties, func(name string) php.Property { return php.Property{Name: name, Value: ""} })
-		positions := mapped(result.Columns, func(column database.Column) int {
-			if at, declared := propertyAt[column.Name]; declared {
-				return at
-			}
-			blank = append(blank, php.Property{Name: column.Name})
-			return len(blank) - 1
-		})
-		isInteger := mapped(result.Columns, func(c database.Column) bool {
-			return c.Name == "ID" || c.Name == "post_parent" || c.Name == "menu_order"
-		})
-		// Each post begins as a copy of the one before, with which it shares many values.
-		last := blank
-		for _, row := range result.Rows {
-			p := post{&php.Object{Class: "WP_Post", Properties: slices.Clone(last)}}
-			for at, cell := range row {
-				value := &p.Properties[positions[at]].Value
-				switch text, isText := (*value).(string); {
-				case isInteger[at]:
-					*value = integer(cell)
-				case !cell.Valid:
-					*value = nil
-				case !isText || text != cell.String:
-					*value = cell.String
-				}
-			}
-			p.set("filter", "raw")
-			posts[p.id()], last = p, p.Properties
+// load reads those of the posts that no earlier statement has brought.
+func (l *lookups) load(ctx context.Context, ids []int64) error {
+	missing := slices.DeleteFunc(ids, func(id int64) bool { return l.loaded[id] != post{} })
+	return l.byID(ctx, "*", missing, func(result database.Result) { l.keepPosts(result, 0) })
+}
+
+// keepPosts takes the result's columns from the first onwards for those of posts.
+func (l *lookups) keepPosts(result database.Result, first int) {
+	columns := result.Columns[first:]
+	blank := mapped(postProperties, func(name string) php.Property { return php.Property{Name: name, Value: ""} })
+	positions := mapped(columns, func(column database.Column) int {
+		if at, declared := propertyAt[column.Name]; declared {
+			return at
 		}
+		blank = append(blank, php.Property{Name: column.Name})
+		return len(blank) - 1
 	})
+	isInteger := mapped(columns, func(c database.Column) bool {
+		return c.Name == "ID" || c.Name == "post_parent" || c.Name == "menu_order"
+	})
+	// Each post begins as a copy of the one before, with which it shares many values.
+	last := blank
+	for _, row := range result.Rows {
+		p := post{&php.Object{Class: "WP_Post", Properties: slices.Clone(last)}}
+		for at, cell := range row[first:] {
+			value := &p.Properties[positions[at]].Value
+			switch text, isText := (*value).(string); {
+			case isInteger[at]:
+				*value = integer(cell)
+			case !cell.Valid:
+				*value = nil
+			case !isText || text != cell.String:
+				*value = cell.String
+			}
+		}
+		p.set("filter", "raw")
+		l.loaded[p.id()], last = p, p.Properties
+	}
 }

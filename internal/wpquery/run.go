@@ -64,6 +64,8 @@ func (q *Query) Run(ctx context.Context, db database.Querier, options Options) (
 	}
 	planner := r.planner(kinds, r.order)
 	planner.withParents = r.output.shape == idsAndParents && !options.ForPlugin
+	// Sticky posts need a statement anyway, and the posts before a later page are not wanted.
+	planner.withPosts = r.output.shape == wholePosts && !options.ForPlugin && r.page.offset == 0 && len(r.stickies().listed) == 0
 	found, err := planner.find(ctx, r.page)
 	if err != nil {
 		return Result{}, err
@@ -204,11 +206,9 @@ func (r *run) kindTest() condition {
 
 func (r *run) planner(kinds []kind, o order) *planner {
 	if r.view.singular() {
-		return newPlanner(r.site, []condition{r.kindTest()}, r.filter, o)
+		return newPlanner(r.site, []condition{r.kindTest()}, r.kindTest(), r.filter, o)
 	}
-	return newPlanner(r.site, mapped(kinds, func(k kind) condition {
-		return allOf(oneOf("post_type", k.postType), oneOf("post_status", k.status))
-	}), r.filter, o)
+	return newPlanner(r.site, mapped(kinds, func(k kind) condition { return ofKinds(k) }), ofKinds(kinds...), r.filter, o)
 }
 
 // count returns found_posts and max_num_pages, given the number of posts on the page.

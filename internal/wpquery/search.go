@@ -90,7 +90,8 @@ func (s *search) condition() condition {
 	if s == nil {
 		return nil
 	}
-	tests, cost := []condition{compared("post_password", "= ''")}, likeCost(s.columns...)
+	var tests []condition
+	cost := likeCost(s.columns...)
 	for _, term := range s.terms {
 		term, excluded := strings.CutPrefix(term, "-")
 		pattern, operator := containing(term), "LIKE"
@@ -103,6 +104,7 @@ func (s *search) condition() condition {
 		}
 		tests = append(tests, combine(!excluded, mapped(s.columns, func(column string) condition { return like(column, operator, pattern) })))
 	}
+	tests = append(tests, compared("post_password", "= ''"))
 	// One test keeps the terms in the order typed, since nothing tells which is rare.
 	return &columnTest{text: allOf(tests...).sql(), columns: append([]string{"post_password"}, s.columns...), cost: cost, rare: true}
 }

@@ -16,7 +16,7 @@ func (c plan) listAlias(test *rowTest) string {
 }
 
 // fromWhere joins in the order in which the server is to work: sources, lists, posts, and the rows to sort by.
-func (p *planner) fromWhere(c plan, kinds condition) string {
+func (p *planner) fromWhere(c plan, kinds condition, lastJoin string) string {
 	posts := p.site.posts.String() + " p"
 	from, id, where := posts, "p.ID", []string{p.indexTest(kinds).sql(), c.spell(c.tests)}
 	switch {
@@ -26,7 +26,7 @@ func (p *planner) fromWhere(c plan, kinds condition) string {
 	case len(c.sources) > 0:
 		from, id = "("+strings.Join(mapped(c.sources, (*rowTest).listSQL), " UNION ")+") source", "source.ID"
 	case c.scans:
-		from += " USE INDEX ()"
+		from += " USE INDEX (PRIMARY)"
 	}
 	for _, test := range c.listed {
 		from += fmt.Sprintf(" LEFT JOIN (%s) %[2]s ON %[2]s.ID = %[3]s", test.listSQL(), c.listAlias(test), id)
@@ -39,7 +39,7 @@ func (p *planner) fromWhere(c plan, kinds condition) string {
 			from += fmt.Sprintf(" JOIN %s %[2]s ON %[2]s.post_id = p.ID AND %[3]s", p.site.postmeta, sortAlias(at), rows.on(sortAlias(at)))
 		}
 	}
-	return "FROM " + from + " WHERE " + conjunction(where...)
+	return "FROM " + from + lastJoin + " WHERE " + conjunction(where...)
 }
 
 // spell is condition.sql, but for the tests that the plan answers from lists.
@@ -58,25 +58,29 @@ func (c plan) spell(test condition) string {
 }
 
 func (p *planner) planSQL(c plan, page span) string {
-	selected := []string{p.hitColumns()}
-	for at := range p.sorted {
-		selected = append(selected, sortAlias(at)+".meta_id")
-	}
-	columns := strings.Join(selected, ", ")
 	sorting := orderBy(p.order.all(), func(_ int, key orderKey) string {
 		if at := slices.Index(p.sorted, key.rows); at >= 0 {
 			return key.value.on(sortAlias(at))
 		}
-		if key.column == "ID" && c.narrowed {
+		if key.column == "ID" && (c.narrowed || c.walks() && !p.inIndexOrder() && len(p.rowTests()) > 0) {
 			return "p.ID+0" // With no index in this order, a LIMIT cannot tempt the server away from the narrow one.
 		}
 		return key.text
 	})
-	statement := func(kinds condition, page span) string {
-		return fmt.Sprintf("SELECT STRAIGHT_JOIN %s %s ORDER BY %s LIMIT %d, %d", columns, p.fromWhere(c, kinds), sorting, page.offset, page.size)
+	selected := p.hitColumns()
+	for at := range p.sorted {
+		selected = append(selected, sortAlias(at)+".meta_id")
 	}
-	if len(p.kinds) == 1 || len(p.kinds) > maxMergedKinds || !p.inIndexOrder() || !c.walks() || page.end() > maxWindow {
-		return statement(anyOf(p.kinds...), page)
+	columns, lastJoin := strings.Join(selected, ", "), ""
+	statement := func(kinds condition, page span) string {
+		return fmt.Sprintf("SELECT STRAIGHT_JOIN %s %s ORDER BY %s LIMIT %d, %d", columns, p.fromWhere(c, kinds, lastJoin), sorting, page.offset, page.size)
+	}
+	switch {
+	case !c.walks() || !p.inIndexOrder() || page.end() > maxWindow || len(p.kinds) > maxMergedKinds:
+		return statement(p.anyKind, page)
+	case len(p.kinds) == 1:
+		columns, lastJoin = p.earlyStop()
+		return statement(p.anyKind, page)
 	}
 	// The index has each kind in order but not all together, so the first of each are merged.
 	firsts := mapped(p.kinds, func(kind condition) string { return "(" + statement(kind, span{size: page.end()}) + ")" })

@@ -44,7 +44,7 @@ func (s stickies) missingFrom(found []int64) (missing []int64) {
 }
 
 // putStickiesFirst moves the sticky posts of the page to its front, and adds the published ones that it lacks, newest first.
-func (r *run) putStickiesFirst(s stickies, posts []post, loaded map[int64]post) ([]post, error) {
+func (r *run) putStickiesFirst(s stickies, posts []post) ([]post, error) {
 	if len(s.listed) == 0 {
 		return posts, nil
 	}
@@ -58,7 +58,7 @@ func (r *run) putStickiesFirst(s stickies, posts []post, loaded map[int64]post) 
 	}
 	missing := s.missingFrom(mapped(posts, post.id))
 	for _, id := range missing {
-		p, exists := loaded[id]
+		p, exists := r.site.loaded[id]
 		if !exists || !strings.EqualFold(p.text("post_status"), "publish") {
 			continue
 		}

@@ -27,9 +27,9 @@ const (
 	promisingShare = 0.6  // after one that found some
 )
 
-// window is a statement that selects ID and the keys k0, k1 and so on of the first posts in the order.
+// window is a statement that selects ID and the keys k0, k1 and so on of a stretch of the posts in the order.
 type window struct {
-	sql func(size int64) string
+	sql func(stretch span) string
 	// tests are what those posts must pass.
 	tests condition
 }
@@ -37,16 +37,16 @@ type window struct {
 // indexWindow is for an order that an index has.
 func (p *planner) indexWindow(m model) window {
 	bare := *p
-	bare.withParents = false
-	return window{tests: m.arranged(p.filter()), sql: func(size int64) string { return bare.planSQL(plan{}, span{size: size}) }}
+	bare.withParents, bare.withPosts = false, false
+	return window{tests: m.arranged(p.filter()), sql: func(stretch span) string { return bare.planSQL(plan{}, stretch) }}
 }
 
-// walk tries growing windows along the index that has the posts in order.
+// walk tries one window after another along the index that has the posts in order.
 func (p *planner) walk(ctx context.Context, page span) ([]hit, bool, error) {
 	m := model{p.estimates, 1}
 	w := p.indexWindow(m)
 	affordable := func(share float64) float64 {
-		perPost := (indexRowCost+tempRowCost)*float64(len(p.kinds)) + postLookupCost + m.probeCost(w.tests)
+		perPost := (indexRowCost*m.stretch/m.posts+tempRowCost)*float64(len(p.kinds)) + postLookupCost + m.probeCost(w.tests)
 		return min((fixedBudget+share*p.cheapest().cost)/perPost, maxWindow)
 	}
 	needed := float64(page.end())
@@ -66,8 +66,11 @@ func (p *planner) walk(ctx context.Context, page span) ([]hit, bool, error) {
 		return nil, false, nil
 	}
 	size := min(max(5*expected, minWindow), affordable(blindShare))
+	var hits []hit
+	var reached int64
 	for range maxWindows {
-		hits, err := p.look(ctx, w, int64(size), page)
+		more, err := p.look(ctx, w, span{offset: reached, size: int64(size) - reached}, page.end()-int64(len(hits)))
+		hits, reached = append(hits, more...), int64(size)
 		if err != nil || int64(len(hits)) == page.end() {
 			return page.cut(hits), err == nil, err
 		}
@@ -91,7 +94,7 @@ func (p *planner) walk(ctx context.Context, page span) ([]hit, bool, error) {
 				expected = max(expected, needed/m.passes(w.tests))
 			}
 		}
-		if size = min(3*expected, affordable(share)); size < margin*expected || expected > m.posts {
+		if size = min(3*expected, size+affordable(share), maxWindow); size < margin*expected || expected > m.posts {
 			break
 		}
 	}
@@ -122,8 +125,8 @@ func (p *planner) sortPostsFirst(ctx context.Context, page span) ([]hit, bool, e
 	for _, key := range p.order.keys {
 		sorting.cost += m.posts * key.cost
 	}
-	return p.sortFirst(ctx, page, m.posts*m.passes(sorting.tests), sorting.cost, window{tests: conjoin(costly), sql: func(size int64) string {
-		return windowSQL("p.ID", p.order.all(), p.fromWhere(sorting, anyOf(p.kinds...)), size)
+	return p.sortFirst(ctx, page, m.posts*m.passes(sorting.tests), sorting.cost, window{tests: conjoin(costly), sql: func(stretch span) string {
+		return windowSQL("p.ID", p.order.all(), p.fromWhere(sorting, p.anyKind, ""), stretch)
 	}})
 }
 
@@ -138,9 +141,9 @@ func (p *planner) sortMetaFirst(ctx context.Context, page span) ([]hit, bool, er
 		"(SELECT 1 FROM %s r WHERE r.post_id = p.ID AND r.meta_id < w.meta_id AND %s LIMIT 1) IS NULL", rows.table, rows.where())}
 	keys := []orderKey{{text: key.value.on("r"), descending: key.descending}, {text: "r.post_id", descending: p.order.descending}}
 	return p.sortFirst(ctx, page, m.matches(rows), m.rows[rows]*(metaRowCost+indexRowCost), window{
-		tests: conjoin(slices.Concat([]condition{p.indexTest(anyOf(p.kinds...))}, p.tests, []condition{isFirst})),
-		sql: func(size int64) string {
-			return windowSQL("r.post_id ID, r.meta_id", keys, fmt.Sprintf("FROM %s r WHERE %s", rows.table, rows.where()), size)
+		tests: conjoin(slices.Concat([]condition{p.indexTest(p.anyKind)}, p.tests, []condition{isFirst})),
+		sql: func(stretch span) string {
+			return windowSQL("r.post_id ID, r.meta_id", keys, fmt.Sprintf("FROM %s r WHERE %s", rows.table, rows.where()), stretch)
 		},
 	})
 }
@@ -170,14 +173,14 @@ func (p *planner) sortFirst(ctx context.Context, page span, posts, cost float64,
 	if confirmed, err := p.confirmShare(ctx, m); !confirmed || err != nil {
 		return nil, false, err
 	}
-	hits, err := p.look(ctx, w, int64(min(max(3*expected, 4*minWindow), maxWindow)), page)
+	hits, err := p.look(ctx, w, span{size: int64(min(max(3*expected, 4*minWindow), maxWindow))}, page.end())
 	return page.cut(hits), err == nil && int64(len(hits)) == page.end(), err
 }
 
 // confirmShare checks on the newest posts that matches are about as common as the estimates say. Those know nothing
 // of which values go together, a sample has only the oldest rows, and a sort that proves useless is dear.
 func (p *planner) confirmShare(ctx context.Context, m model) (bool, error) {
-	if len(leaves[*rowTest](p.filter())) == 0 {
+	if len(p.tests) == 0 {
 		return true, nil
 	}
 	const wanted, promised = 2, 10
@@ -187,17 +190,17 @@ func (p *planner) confirmShare(ctx context.Context, m model) (bool, error) {
 // amongNewest reports whether that many of the newest posts include the wanted number of matches.
 func (p *planner) amongNewest(ctx context.Context, posts float64, wanted int64) (bool, error) {
 	newest := p.with(nil, newestFirst)
-	newest.sorted = nil
-	hits, err := newest.look(ctx, newest.indexWindow(model{p.estimates, 1}), int64(min(posts, maxWindow)), span{size: wanted})
+	newest.sorted, newest.withPosts = nil, false
+	hits, err := newest.look(ctx, newest.indexWindow(model{p.estimates, 1}), span{size: int64(min(posts, maxWindow))}, wanted)
 	return int64(len(hits)) == wanted, err
 }
 
 // windowSQL selects the keys, but for the last, which is the ID.
-func windowSQL(columns string, keys []orderKey, fromWhere string, size int64) string {
+func windowSQL(columns string, keys []orderKey, fromWhere string, stretch span) string {
 	for at, key := range keys[:len(keys)-1] {
 		columns += fmt.Sprintf(", %s k%d", key.text, at)
 	}
-	return fmt.Sprintf("SELECT %s %s ORDER BY %s LIMIT %d", columns, fromWhere, windowOrder(keys, ""), size)
+	return fmt.Sprintf("SELECT %s %s ORDER BY %s LIMIT %d, %d", columns, fromWhere, windowOrder(keys, ""), stretch.offset, stretch.size)
 }
 
 func windowOrder(keys []orderKey, prefix string) string {
@@ -209,9 +212,10 @@ func windowOrder(keys []orderKey, prefix string) string {
 	})
 }
 
-// look tests the window's posts in order, until the page and those before it are full.
+// look tests the window's posts in order, until the wanted number have passed.
 // The tests belong to the second table of the join, so that the server sorts first and can stop early.
-func (p *planner) look(ctx context.Context, w window, size int64, page span) ([]hit, error) {
-	return p.fetch(ctx, fmt.Sprintf("SELECT STRAIGHT_JOIN %s FROM (%s) w JOIN %s p ON p.ID = w.ID WHERE %s ORDER BY %s LIMIT %d",
-		p.hitColumns(), w.sql(size), p.site.posts, sqlOf(w.tests), windowOrder(p.order.all(), "w."), page.end()))
+func (p *planner) look(ctx context.Context, w window, stretch span, wanted int64) ([]hit, error) {
+	columns, join := p.earlyStop()
+	return p.fetch(ctx, fmt.Sprintf("SELECT STRAIGHT_JOIN %s FROM (%s) w JOIN %s p ON p.ID = w.ID%s WHERE %s ORDER BY %s LIMIT %d",
+		columns, w.sql(stretch), p.site.posts, join, sqlOf(w.tests), windowOrder(p.order.all(), "w."), wanted))
 }

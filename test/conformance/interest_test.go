@@ -193,7 +193,7 @@ func TestInterestMissesNoWriteToAPost(t *testing.T) {
 		b.exec(t, "CREATE TABLE kept_"+table+" LIKE "+table)
 	}
 	dice, changed := rand.New(rand.NewPCG(1, 0)), 0
-	for _, c := range append(mustCases(t, "everyday", "variety", "edges"), generated(t, 1, 100)...) {
+	for _, c := range append(mustCases(t, "everyday", "variety", "edges"), Generated(1, 100)...) {
 		options := wpquery.Options{Now: now, ForPlugin: dice.IntN(4) == 0}
 		matches, err := b.run(t, Case{Args: With(c.Args, "posts_per_page", int64(15), "fields", "ids")}, options)
 		if _, refusal := b.run(t, c, options); err != nil || refusal != nil || len(matches.IDs) == 0 {

@@ -17,7 +17,7 @@ func TestLiveAnswers(t *testing.T) {
 		for name, load := range blogs {
 			t.Run(name, func(t *testing.T) {
 				b := load(t, s)
-				b.compareLive(t, b.judge(t), append(recordedCases(t), generated(t, 2, 250)...))
+				b.compareLive(t, b.judge(t), append(recordedCases(t), Generated(2, 250)...))
 			})
 		}
 	})

@@ -1,7 +1,9 @@
 package conformance
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -11,6 +13,7 @@ import (
 	"time"
 
 	"github.com/keepwarm/keepwarm/internal/database"
+	"github.com/keepwarm/keepwarm/internal/php"
 	"github.com/keepwarm/keepwarm/internal/wpquery"
 )
 
@@ -35,27 +38,37 @@ func TestEveryPlanGivesTheSamePosts(t *testing.T) {
 	onEachServer(t, func(t *testing.T, s *server) {
 		b, dice := oddBlog(t, s), rand.New(rand.NewPCG(1, 0))
 		var statements strings.Builder
-		for _, c := range append(mustCases(t, "everyday", "variety", "adverse", "edges"), generated(t, 1, 150)...) {
-			options := wpquery.Options{Now: time.Now(), ForPlugin: true}
-			want, err := b.run(t, c, options)
-			if err != nil {
-				continue // TestRecordedAnswers judges refusals.
+		compare := func(c Case, args php.Value, forPlugin bool) {
+			options := wpquery.Options{Now: time.Now(), ForPlugin: forPlugin}
+			query, err := wpquery.Compile(args, b.site, c.Ignore)
+			if err != nil || query.Random() {
+				return // TestRecordedAnswers judges these, and refusals.
 			}
-			query, _ := wpquery.Compile(c.Args, b.site, c.Ignore)
-			for range 3 {
-				if err := b.read(t, func(ctx context.Context, db database.Querier) error {
-					got, err := query.Run(ctx, misinformed{db, dice}, options)
-					if err == nil && (!slices.Equal(got.IDs, want.IDs) || got.Found != want.Found) {
-						return fmt.Errorf("got %v of %d, want %v of %d from\n%s", got.IDs, got.Found, want.IDs, want.Found, strings.Join(got.SQL, "\n"))
-					}
-					fmt.Fprintln(&statements, got.SQL)
-					return err
-				}); err != nil {
-					t.Errorf("%s: %v", c.ID, err)
+			if err := b.read(t, func(ctx context.Context, db database.Querier) error {
+				want, err := query.Run(ctx, db, options)
+				if errors.Is(err, database.ErrRejected) {
+					return nil
 				}
+				got, gotErr := query.Run(ctx, misinformed{db, dice}, options)
+				if err = errors.Join(err, gotErr); err != nil {
+					return err
+				}
+				fmt.Fprintln(&statements, got.SQL)
+				if got.Found != want.Found || !slices.Equal(got.IDs, want.IDs) || !bytes.Equal(php.Serialize(got.Posts), php.Serialize(want.Posts)) {
+					return fmt.Errorf("got %v of %d, want %v of %d and the same bytes, from\n%s",
+						got.IDs, got.Found, want.IDs, want.Found, strings.Join(got.SQL, "\n"))
+				}
+				return nil
+			}); err != nil {
+				t.Errorf("%s: %v", c.ID, err)
 			}
 		}
-		for _, shape := range []string{") w JOIN", "w.meta_id", ") source", " UNION SELECT", "list0", "USE INDEX ()", "FROM `wp_2_postmeta` sort0", ") firsts"} {
+		for _, c := range append(mustCases(t, "everyday", "variety", "sites", "adverse", "edges"), Generated(1, 150)...) {
+			compare(c, c.Args, true)
+			compare(c, With(c.Args, "ignore_sticky_posts", true), false)
+			compare(c, With(c.Args, "fields", "id=>parent"), false)
+		}
+		for _, shape := range []string{") w JOIN", "w.meta_id", ") source", " UNION SELECT", "list0", "USE INDEX (PRIMARY)", "FROM `wp_2_postmeta` sort0", ") firsts", "whole.*"} {
 			if !strings.Contains(statements.String(), shape) {
 				t.Errorf("no plan had %q", shape)
 			}

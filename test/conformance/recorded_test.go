@@ -37,13 +37,13 @@ func readRecording(t *testing.T, blog string) (recorded recording) {
 // recordedCases are all the written ones and some generated. Each random one brings a twin that lists all its matches.
 func recordedCases(t *testing.T) []Case {
 	t.Helper()
-	cases := mustCases(t, "queries", "everyday", "variety", "adverse", "edges")
+	cases := mustCases(t, "queries", "everyday", "variety", "sites", "adverse", "edges")
 	for _, c := range cases {
 		if c.Has("random") {
 			cases = append(cases, allMatchesOf(c))
 		}
 	}
-	return append(cases, generated(t, 1, 250)...)
+	return append(cases, Generated(1, 250)...)
 }
 
 func allMatchesOf(c Case) Case {

@@ -17,7 +17,7 @@ func TestManyGeneratedArgs(t *testing.T) {
 		for name, load := range blogs {
 			t.Run(name, func(t *testing.T) {
 				b := load(t, s)
-				b.compareLive(t, b.judge(t), generated(t, *soakSeed, *soakCases))
+				b.compareLive(t, b.judge(t), Generated(*soakSeed, *soakCases))
 			})
 		}
 	})

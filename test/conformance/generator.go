@@ -4,20 +4,21 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
-	"testing"
 )
 
 // generator writes args as JSON, from values that the test sites have and the slips that people make.
 type generator struct{ *rand.Rand }
 
-// generated returns the first cases of the seed.
-func generated(t *testing.T, seed uint64, count int) []Case {
-	t.Helper()
+// Generated returns the first cases of the seed. WordPress fails on some of them.
+func Generated(seed uint64, count int) []Case {
 	g := generator{rand.New(rand.NewPCG(seed, 0))}
 	cases := make([]Case, count)
 	for at := range cases {
-		cases[at] = caseOf(t, g.args())
-		cases[at].ID = fmt.Sprintf("generated/%d/%d", seed, at)
+		args, err := FromJSON(g.args())
+		if err != nil {
+			panic(err) // Only this file can be at fault.
+		}
+		cases[at] = Case{File: "generated", ID: fmt.Sprintf("generated/%d/%d", seed, at), Args: args}
 	}
 	return cases
 }
