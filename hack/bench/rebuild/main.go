@@ -5,12 +5,11 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"os"
-	"os/signal"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/keepwarm/keepwarm/hack/measure"
 	"github.com/keepwarm/keepwarm/internal/database"
 	"github.com/keepwarm/keepwarm/test/conformance"
 	"github.com/keepwarm/keepwarm/test/site"
@@ -19,7 +18,7 @@ import (
 
 var (
 	servers = flag.String("server", "mysql,mariadb", "the servers to start, or the host:port of one that has a site in the database wordpress")
-	seed    = flag.Uint64("seed", 1, "the site's seed")
+	seed    = flag.Uint64("seed", 1, "the seed of the site and of the generated cases")
 	scale   = flag.Float64("scale", 1, "the site's size, as a multiple of the reference site's")
 	only    = flag.String("cases", "", "a regular expression for the cases to run, which are named like everyday/search")
 	verbose = flag.Bool("v", false, "print each case, and not only those over the bound")
@@ -27,19 +26,20 @@ var (
 )
 
 // sets are the files of cases. The targets are stated for the first two together.
-var sets = [][]string{{"everyday", "queries"}, {"variety"}, {"adverse"}}
+var sets = [][]string{{"everyday", "queries"}, {"variety"}, {"sites"}, {"adverse"}}
+
+// generatedCases is how many more are drawn from the seed.
+const generatedCases = 200
 
 func main() {
-	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	for server := range strings.SplitSeq(*servers, ",") {
-		if err := benchServer(ctx, server); err != nil {
-			fmt.Fprintln(os.Stderr, "rebuild:", err)
-			stop()
-			os.Exit(1) //nolint:gocritic // stop has run.
+	measure.Main(func(ctx context.Context) error {
+		for server := range strings.SplitSeq(*servers, ",") {
+			if err := benchServer(ctx, server); err != nil {
+				return err
+			}
 		}
-	}
+		return nil
+	})
 }
 
 func benchServer(ctx context.Context, server string) error {
@@ -67,22 +67,19 @@ func benchServer(ctx context.Context, server string) error {
 	if err != nil {
 		return err
 	}
+	run := func(name string, cases []conformance.Case) error {
+		return b.measureAll(ctx, name, slices.DeleteFunc(cases, func(c conformance.Case) bool {
+			return c.Refused != "" || c.Has("too-slow-for-wordpress") || !wanted.MatchString(c.File+"/"+c.ID)
+		}))
+	}
 	for _, files := range sets {
 		cases, err := conformance.Cases(files...)
+		if err == nil {
+			err = run(strings.Join(files, " and "), cases)
+		}
 		if err != nil {
 			return err
 		}
-		cases = slices.DeleteFunc(cases, func(c conformance.Case) bool {
-			return c.Refused != "" || c.Has("too-slow-for-wordpress") || !wanted.MatchString(c.File+"/"+c.ID)
-		})
-		timings := make([]timing, len(cases))
-		for at, c := range cases {
-			if timings[at], err = b.measure(ctx, c); err != nil {
-				return fmt.Errorf("%s: %w", c.ID, err)
-			}
-			timings[at].print()
-		}
-		summarize(strings.Join(files, " and "), timings)
 	}
-	return nil
+	return run("generated", conformance.Generated(*seed, generatedCases))
 }

@@ -40,7 +40,9 @@ func newBench(ctx context.Context, address string) (*bench, error) {
 		pool.Close()
 		return nil, err
 	}
-	return &bench{pool: pool, judge: judge, backend: v1alpha1.CacheBackendSpec{WordPress: site.WordPress()}}, nil
+	backend := v1alpha1.CacheBackendSpec{WordPress: site.WordPress()}
+	backend.WordPress.DropIn = v1alpha1.DropInWPRedis // It stores what serialize() gives, even for null.
+	return &bench{pool: pool, judge: judge, backend: backend}, nil
 }
 
 func (b *bench) close() {
@@ -50,21 +52,48 @@ func (b *bench) close() {
 	}
 }
 
-func (b *bench) measure(ctx context.Context, c conformance.Case) (timing, error) {
+func (b *bench) measureAll(ctx context.Context, name string, cases []conformance.Case) error {
+	var timings []timing
+	for _, c := range cases {
+		if c.File == "generated" {
+			if answer, err := b.judge.Answer(c.Args); err != nil {
+				return err
+			} else if answer.Error != "" {
+				continue
+			}
+		}
+		t, err := b.time(ctx, c)
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.ID, err)
+		}
+		t.print()
+		timings = append(timings, t)
+	}
+	summarize(name, timings)
+	return nil
+}
+
+func (b *bench) time(ctx context.Context, c conformance.Case) (timing, error) {
 	t := timing{id: c.ID, ours: math.MaxInt64, written: math.MaxInt64, lean: math.MaxInt64}
 	spec := v1alpha1.CachedQuerySpec{PHPArgs: source(c.Args), IgnoreArgs: c.Ignore, Reader: v1alpha1.ReaderObjectCache, BlogID: 1}
 	var built plan.Built
 	ours := func() (time.Duration, error) {
+		var traced tracer
 		start := time.Now()
 		compiled, err := plan.Compile(&spec, &b.backend, start)
 		if err != nil {
 			return 0, err
 		}
 		err = b.pool.Read(ctx, database.Limits{Database: "wordpress", Timeout: time.Minute, Slots: 4}, func(ctx context.Context, db database.Querier) error {
-			built, err = compiled.Build(ctx, db)
+			traced.Querier = db
+			built, err = compiled.Build(ctx, &traced)
 			return err
 		})
-		return time.Since(start), err
+		took := time.Since(start)
+		if took < t.ours {
+			t.statements = traced.statements
+		}
+		return took, err
 	}
 	var digest string
 	written := func() (took time.Duration, err error) {
@@ -96,13 +125,25 @@ func (b *bench) measure(ctx context.Context, c conformance.Case) (timing, error)
 			return t, err
 		}
 	}
-	t.sql = built.SQL
 	if got := conformance.Digest(built.Value); got != digest && !c.Has("random") {
 		answer, err := b.judge.Answer(c.Args)
 		t.differs = !answer.TooSlow && !slices.Contains(answer.Digests, got)
 		return t, err
 	}
 	return t, nil
+}
+
+// tracer times each statement.
+type tracer struct {
+	database.Querier
+	statements []statement
+}
+
+func (t *tracer) Query(ctx context.Context, text string) (database.Result, error) {
+	start := time.Now()
+	result, err := t.Querier.Query(ctx, text)
+	t.statements = append(t.statements, statement{text, time.Since(start)})
+	return result, err
 }
 
 func improve(least *time.Duration, run func() (time.Duration, error)) error {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"time"
+
+	"github.com/keepwarm/keepwarm/hack/measure"
 )
 
 // slowQuery is the time in WordPress above which a case counts towards the means.
@@ -14,20 +16,23 @@ type timing struct {
 	id                  string
 	ours, written, lean time.Duration
 	differs             bool
-	sql                 []string
+	statements          []statement
+}
+
+type statement struct {
+	text string
+	took time.Duration
 }
 
 func (t timing) overBound() bool { return t.ours > t.written*12/10+time.Millisecond }
-
-func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
 func (t timing) print() {
 	if !*verbose && !t.overBound() && !t.differs {
 		return
 	}
-	fmt.Printf("  %-48s %8.2f ms, WordPress %8.2f ms", t.id, milliseconds(t.ours), milliseconds(t.written))
+	fmt.Printf("  %-48s %8.2f ms, WordPress %8.2f ms", t.id, measure.Milliseconds(t.ours), measure.Milliseconds(t.written))
 	if t.written > slowQuery {
-		fmt.Printf(", lean %8.2f ms", milliseconds(t.lean))
+		fmt.Printf(", lean %8.2f ms", measure.Milliseconds(t.lean))
 	}
 	if t.overBound() {
 		fmt.Print("  OVER THE BOUND")
@@ -37,8 +42,8 @@ func (t timing) print() {
 	}
 	fmt.Println()
 	if *showSQL {
-		for _, statement := range t.sql {
-			fmt.Println("     ", statement)
+		for _, s := range t.statements {
+			fmt.Printf("    %8.2f ms  %s\n", measure.Milliseconds(s.took), s.text)
 		}
 	}
 }
