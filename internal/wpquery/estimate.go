@@ -54,6 +54,9 @@ type estimates struct {
 	postmeta table
 }
 
+// arePostsFew reports whether a walk through the table by ID is known to meet few posts of the right kind and date.
+func (e *estimates) arePostsFew() bool { return e != nil && e.posts < 0.1*e.table }
+
 // estimate asks the optimizer, which counts by looking at both ends of a range in an index.
 func (p *planner) estimate(ctx context.Context) error {
 	if p.estimates != nil {

@@ -62,7 +62,7 @@ func (p *planner) planSQL(c plan, page span) string {
 		if at := slices.Index(p.sorted, key.rows); at >= 0 {
 			return key.value.on(sortAlias(at))
 		}
-		if key.column == "ID" && (c.narrowed || c.walks() && !p.inIndexOrder() && len(p.rowTests()) > 0) {
+		if key.column == "ID" && (c.narrowed || !p.inIndexOrder() && p.estimates.arePostsFew()) {
 			return "p.ID+0" // With no index in this order, a LIMIT cannot tempt the server away from the narrow one.
 		}
 		return key.text

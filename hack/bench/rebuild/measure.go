@@ -55,15 +55,11 @@ func (b *bench) close() {
 func (b *bench) measureAll(ctx context.Context, name string, cases []conformance.Case) error {
 	var timings []timing
 	for _, c := range cases {
-		if c.File == "generated" {
-			if answer, err := b.judge.Answer(c.Args); err != nil {
-				return err
-			} else if answer.Error != "" {
-				continue
-			}
-		}
 		t, err := b.time(ctx, c)
 		if err != nil {
+			if answer, _ := b.judge.Answer(c.Args); answer.Error != "" {
+				continue // WordPress fails on these args too.
+			}
 			return fmt.Errorf("%s: %w", c.ID, err)
 		}
 		t.print()
