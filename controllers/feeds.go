@@ -6,8 +6,11 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/keepwarm/keepwarm/api/v1alpha1"
 	"github.com/keepwarm/keepwarm/internal/backend"
@@ -20,23 +23,18 @@ const (
 	configMapEvery = 5 * time.Second
 )
 
-// queryFeed hands each CachedQuery to the registry.
-type queryFeed struct {
-	cache    client.Reader
-	registry *backend.Registry
-}
-
-func (f *queryFeed) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	query := &v1alpha1.CachedQuery{}
-	switch err := f.cache.Get(ctx, request.NamespacedName, query); {
-	case apierrors.IsNotFound(err):
-		f.registry.RemoveQuery(request.NamespacedName)
-	case err != nil:
-		return ctrl.Result{}, err
-	default:
-		f.registry.SetQuery(query)
+// queryFeed hands each CachedQuery to the registry. It needs no queue, since that neither fails nor blocks,
+// and so the registry shares the cache's own object instead of keeping a copy.
+func queryFeed(registry *backend.Registry) handler.EventHandler {
+	type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
+	set := func(object client.Object) { registry.SetQuery(object.(*v1alpha1.CachedQuery)) }
+	return handler.Funcs{
+		CreateFunc: func(_ context.Context, e event.CreateEvent, _ queue) { set(e.Object) },
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, _ queue) { set(e.ObjectNew) },
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ queue) {
+			registry.RemoveQuery(client.ObjectKeyFromObject(e.Object))
+		},
 	}
-	return ctrl.Result{}, nil
 }
 
 // backendFeed hands each CacheBackend, with its credentials, to the registry.

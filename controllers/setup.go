@@ -61,9 +61,9 @@ func Setup(mgr ctrl.Manager, scope Scope, leaseNamespace string) (*backend.Regis
 		mgr.Add(manager.RunnableFunc(queries.sampleForever)),
 		named("cachebackend", &v1alpha1.CacheBackend{}, statusWorkers).
 			Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(backends.inNamespaceOf)).Complete(backends),
-		named("cachedquery", &v1alpha1.CachedQuery{}, 1).Complete(&queryFeed{mgr.GetClient(), registry}),
 		named("cachebackend-status", &v1alpha1.CacheBackend{}, 1).WatchesRawSource(&backendChanged).Complete(&backendStatus{writer}),
-		named("cachedquery-status", &v1alpha1.CachedQuery{}, statusWorkers).WatchesRawSource(&queryChanged).Complete(queries),
+		named("cachedquery", &v1alpha1.CachedQuery{}, statusWorkers).
+			Watches(&v1alpha1.CachedQuery{}, queryFeed(registry)).WatchesRawSource(&queryChanged).Complete(queries),
 	)
 }
 

@@ -28,14 +28,14 @@ const (
 // whereas kept plans would be a third of every replica's memory.
 type builder struct {
 	session *session
-	spec    *v1alpha1.CachedQuerySpec
+	spec    v1alpha1.CachedQuerySpec
 	// date is the time at which the spec gave the key.
 	date time.Time
 }
 
 func (b *builder) build(ctx context.Context, attempt warmer.Attempt) (warmer.Result, error) {
 	s := b.session
-	p, err := plan.Compile(b.spec, s.spec, b.date)
+	p, err := plan.Compile(&b.spec, s.spec, b.date)
 	if err != nil {
 		return warmer.Result{}, b.classify(ctx, err)
 	}
@@ -63,7 +63,7 @@ func (b *builder) build(ctx context.Context, attempt warmer.Attempt) (warmer.Res
 			return result, b.classify(ctx, err)
 		}
 		result.Interest = string(interest)
-		result.Signalled = !built.Volatile && freshnessOf(b.spec, p.HasStamps, s.follower.Status().Source) != v1alpha1.FreshnessTTL
+		result.Signalled = !built.Volatile && freshnessOf(&b.spec, p.HasStamps, s.follower.Status().Source) != v1alpha1.FreshnessTTL
 	}
 	if attempt.Advise && result.Took > adviseAfter {
 		result.Advice = b.advise(ctx, limits, p, built)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/keepwarm/keepwarm/api/v1alpha1"
 	"github.com/keepwarm/keepwarm/internal/plan"
@@ -16,9 +17,11 @@ import (
 // nextKeyLead is how early a dated query's next key is warmed. It allows for the clocks of the site's pods.
 const nextKeyLead = 10 * time.Minute
 
-// planned is how a session stands with one query.
+// planned is how a session stands with one generation of a query. Like the builders, it does not refer to the object,
+// which the next write of its status replaces.
 type planned struct {
-	query         *v1alpha1.CachedQuery
+	uid           types.UID
+	generation    int64
 	key, readWith string
 	hasStamps     bool
 	// problem says why the query has no job that builds.
@@ -55,14 +58,14 @@ func (s *session) plan(ctx context.Context, name Name, query *v1alpha1.CachedQue
 	before, siteEntry := s.plans[name], s.siteEntry
 	s.mu.Unlock()
 
-	result := planned{query: query}
+	result := planned{uid: query.UID, generation: query.Generation}
 	var jobs []warmer.Job
 	plans, problem := s.compile(ctx, name, query)
 	for i, p := range plans {
 		job := s.job(query, p.RedisKey, p.Fingerprint)
 		job.Until = p.Until
 		if s.pool != nil {
-			job.Build = (&builder{s, &query.Spec, p.date}).build
+			job.Build = (&builder{s, query.Spec, p.date}).build
 		}
 		if i > 0 && job.History == warmer.Untried {
 			job.History = warmer.Established // No request has a key before its day.
@@ -105,7 +108,7 @@ func (s *session) setJobs(name Name, jobs ...warmer.Job) {
 
 // lastKey is the key whose last good value a query that cannot be planned keeps alive.
 func lastKey(before planned, query *v1alpha1.CachedQuery) string {
-	if before.query != nil && before.query.UID == query.UID {
+	if before.uid == query.UID {
 		return before.key
 	}
 	return query.Status.RedisKey

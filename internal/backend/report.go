@@ -110,6 +110,7 @@ type QueryReport struct {
 	Unreachable time.Time
 	// Owned is true if the query falls to this replica, or if there is no telling.
 	Owned bool
+	Tally QueryTally
 }
 
 // QueryReport returns how the query stands, if the Registry has it.
@@ -120,7 +121,8 @@ func (r *Registry) QueryReport(name Name) (QueryReport, bool) {
 		r.mu.Unlock()
 		return QueryReport{}, false
 	}
-	report := QueryReport{Query: rec.query, Owned: true}
+	report := QueryReport{Query: rec.query, Owned: true, Tally: rec.tally}
+	report.Tally.Rebuilds = slices.Clone(rec.tally.Rebuilds)
 	var v view
 	if rec.site != nil {
 		v = rec.site.view()
@@ -150,7 +152,7 @@ func (v view) fillIn(name Name, report *QueryReport) {
 	s.mu.Lock()
 	p := s.plans[name]
 	s.mu.Unlock()
-	if p.query == nil || p.query.UID != report.Query.UID || p.query.Generation != report.Query.Generation {
+	if p.uid != report.Query.UID || p.generation != report.Query.Generation {
 		return
 	}
 
@@ -166,7 +168,9 @@ func (v view) fillIn(name Name, report *QueryReport) {
 	case entry.Refusal != "":
 		report.Problem = redisDenied(entry.Refusal)
 	default:
-		report.Entry = &entry
+		if report.Entry = &entry; entry.Denial != "" && report.Problem == nil {
+			report.Problem = redisDenied(entry.Denial)
+		}
 	}
 }
 

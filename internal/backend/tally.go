@@ -33,15 +33,6 @@ type Tally struct {
 	FreshenedWithin [len(FreshnessBuckets)]uint64
 }
 
-// QueryTally returns the query's counts.
-func (r *Registry) QueryTally(name Name) (tally QueryTally) {
-	r.countFor(name.String(), func(live *QueryTally) {
-		tally = *live
-		tally.Rebuilds = slices.Clone(live.Rebuilds)
-	})
-	return tally
-}
-
 // Tally returns the backend's counts.
 func (r *Registry) Tally(name Name) Tally {
 	r.mu.Lock()

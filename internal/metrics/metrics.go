@@ -3,6 +3,10 @@
 package metrics
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/keepwarm/keepwarm/internal/backend"
@@ -57,7 +61,12 @@ func (c Collector) Collect(out chan<- prometheus.Metric) {
 	for _, name := range c.Registry.Backends() {
 		c.collectBackend(out, name)
 	}
-	for _, name := range c.Registry.Queries() {
+	// Each family gets sorted by its labels, which is quick if it nearly is already.
+	names := c.Registry.Queries()
+	slices.SortFunc(names, func(a, b backend.Name) int {
+		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Namespace, b.Namespace))
+	})
+	for _, name := range names {
 		c.collectEntry(out, name)
 	}
 }
@@ -97,7 +106,7 @@ func (c Collector) collectEntry(out chan<- prometheus.Metric, name backend.Name)
 	spec := &report.Query.Spec
 	s := series{out, labels("backend", spec.BackendRef.Name, "name", name.Name, "namespace", name.Namespace)}
 
-	tally := c.Registry.QueryTally(name)
+	tally := &report.Tally
 	for _, rebuilds := range tally.Rebuilds {
 		s.counter(entryRebuilds, float64(rebuilds.Count), "cause", string(rebuilds.Cause), "outcome", string(rebuilds.Outcome))
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -101,9 +102,7 @@ func (e *Entry) stored() []field {
 		{"last", &e.Last}, {"took", &e.Took}, {"refresh", &e.Refresh}, {"bytes", &e.Bytes},
 		{"started", &e.Started}, {"built", &e.Built}, {"dirty", &e.Dirty}, {"changed", &e.Changed}, {"recheck", &e.Recheck},
 	}
-	fields = append(fields, e.Claim.fields()...)
-	fields = append(fields, e.Build.fields()...)
-	return append(fields, e.Failure.fields()...)
+	return slices.Concat(fields, e.Claim.fields(), e.Build.fields(), e.Failure.fields())
 }
 
 func (c *Claim) fields() []field {

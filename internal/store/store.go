@@ -146,4 +146,8 @@ func execute(ctx context.Context, pipe redis.Pipeliner) {
 func IsFull(err error) bool { return redis.IsOOMError(err) }
 
 // IsDenied reports whether Redis refused the login, or a command or key under its ACL.
-func IsDenied(err error) bool { return redis.IsAuthError(err) || redis.IsPermissionError(err) }
+func IsDenied(err error) bool {
+	// Inside a script a denial is a plain ERR, which Redis words in one way since 7.2 and in another before.
+	return redis.IsAuthError(err) || redis.IsPermissionError(err) ||
+		redis.HasErrorPrefix(err, "ACL failure in script") || redis.HasErrorPrefix(err, "The user executing the script")
+}

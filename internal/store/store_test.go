@@ -245,6 +245,14 @@ func TestPresence(t *testing.T) {
 	}
 }
 
+func TestACommandThatTheACLKeepsFromAScriptIsADenial(t *testing.T) {
+	f := setUp(t)
+	f.must(f.redis.Client.Do(t.Context(), "ACL", "SETUSER", "default", "-set").Err())
+	if _, err := f.store.Acquire(t.Context(), f.keys, new(f.look()), time.Minute); !store.IsDenied(err) {
+		t.Errorf("Acquire gave %v", err)
+	}
+}
+
 // A drop-in stores null as no bytes.
 func TestAnEmptyValueIsPresent(t *testing.T) {
 	f := setUp(t)

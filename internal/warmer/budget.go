@@ -2,8 +2,13 @@ package warmer
 
 import "time"
 
-// budgetBurst is how much unspent time the budget saves up: editors write in spurts.
-const budgetBurst = 10 * time.Second
+const (
+	// budgetBurst is how much unspent time the budget saves up: editors write in spurts.
+	budgetBurst = 10 * time.Second
+	// announceAfter is the spending that brings a heartbeat forward. What replicas spend unheard
+	// becomes a debt, during which all changes wait.
+	announceAfter = 100 * time.Millisecond
+)
 
 // budget paces the fleet's rebuilds to a share of one connection's time. Their cost is known only afterwards,
 // so it goes into debt and then waits that off.
@@ -14,8 +19,8 @@ type budget struct {
 	share float64
 	// paidUp is when all that has been spent will have been earned.
 	paidUp time.Time
-	// spent is this replica's own total.
-	spent time.Duration
+	// spent is this replica's own total, and announced what the others have been told of it.
+	spent, announced time.Duration
 }
 
 // spend accounts for a rebuild of this replica's.
@@ -27,5 +32,12 @@ func (b *budget) spend(took time.Duration, now time.Time) {
 func (b *budget) charge(took time.Duration, now time.Time) {
 	b.paidUp = later(b.paidUp, now.Add(-budgetBurst)).Add(time.Duration(float64(took) / b.share))
 }
+
+func (b *budget) announce() time.Duration {
+	b.announced = b.spent
+	return b.spent
+}
+
+func (b *budget) hasNews() bool { return b.spent-b.announced >= announceAfter }
 
 func (b *budget) wait(now time.Time) time.Duration { return max(0, b.paidUp.Sub(now)) }

@@ -60,7 +60,9 @@ type memory struct {
 	losses   int64
 	lastLoss time.Time
 	// troubles counts this replica's rebuilds in a row that Redis would not take.
+	// denial is its answer to the last, if that came from its ACL.
 	troubles  int64
+	denial    string
 	notBefore time.Time
 	// unexplained is when a timed refresh began which found a change that nobody had signalled.
 	unexplained time.Time

@@ -48,7 +48,7 @@ func (w *Warmer) keepTime(ctx context.Context) {
 
 func (w *Warmer) heartbeat(ctx context.Context) {
 	w.mu.Lock()
-	self := store.Member{Name: w.fleet.self, Able: w.able, Spent: w.queue.budget.spent}
+	self := store.Member{Name: w.fleet.self, Able: w.able, Spent: w.queue.budget.announce()}
 	w.mu.Unlock()
 	now, members, err := w.Store.Heartbeat(ctx, w.Fleet, self, memberLife)
 	if ctx.Err() != nil {

@@ -24,6 +24,8 @@ type Summary struct {
 	Present, Current, Stale bool
 	// Failure is why this job's last rebuild failed. It is the zero value if it did not.
 	Failure BuildError
+	// Denial is Redis's answer, while its ACL keeps this replica from rebuilding.
+	Denial string
 	// Answered is the job's Refresh, once its rebuild has ended.
 	Answered string
 }
@@ -61,6 +63,9 @@ func (e *entry) summarize() Summary {
 	summary.Present = seen.Presence == store.Ours
 	summary.Current = summary.Present && seen.Build.Fingerprint == job.Fingerprint
 	summary.Stale = summary.Present && seen.Now.Sub(seen.Built) > job.TTL
+	if e.troubles > 0 {
+		summary.Denial = e.denial
+	}
 	if failure := seen.Failure; failure.Fingerprint == job.Fingerprint {
 		summary.Failure = BuildError{Reason: failure.Reason, Message: failure.Message, Final: failure.Final}
 	}

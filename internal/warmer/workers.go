@@ -36,6 +36,9 @@ func (w *Warmer) finish(e *entry, r *rebuild, began time.Time, err error) {
 	now, object := time.Now(), r.job.Claim.Holder
 	w.queue.done(r.ticket, r.result.Took, now)
 	w.poke.Raise()
+	if w.queue.budget.hasNews() {
+		w.beat.Raise()
+	}
 	e.cancel, e.outOfDate = nil, true
 	if w.entries[e.id] == e {
 		w.wakeBy(e, now)
@@ -63,7 +66,7 @@ func (w *Warmer) finish(e *entry, r *rebuild, began time.Time, err error) {
 	case errors.Is(err, ErrPostponed), errors.Is(err, context.Canceled):
 		e.notBefore = e.now().Add(retryVisit)
 	case err != nil:
-		e.troubles++
+		e.troubles, e.denial = e.troubles+1, refusalOf(err)
 		e.notBefore = e.now().Add(doubled(retryVisit, e.troubles, Lease) + r.result.Took)
 		w.pressure.noteError(err, now)
 	}

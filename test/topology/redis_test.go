@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/keepwarm/keepwarm/api/v1alpha1"
 	"github.com/keepwarm/keepwarm/test/stack"
@@ -16,7 +17,7 @@ func TestStandaloneUnderTheLeastACL(t *testing.T) {
 	for name, start := range map[string]func(context.Context, ...string) (*stack.Redis, error){"Redis": stack.StartRedis, "Valkey": stack.StartValkey} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			server := stack.ForTest(start(t.Context()))(t)
+			server := stack.ForTest(start(t.Context(), "--maxmemory-policy", "allkeys-lfu"))(t) // Only LFU needs both forms of OBJECT.
 			database := redis.NewClient(&redis.Options{Addr: server.Addr, DB: 3})
 			defer database.Close()
 
@@ -38,6 +39,25 @@ func TestStandaloneUnderTheLeastACL(t *testing.T) {
 			s.wantEachGrantUsed(rules, server.Client)
 		})
 	}
+}
+
+func TestAnACLThatLacksACommandShowsInStatus(t *testing.T) {
+	t.Parallel()
+	server := stack.ForTest(stack.StartRedis(t.Context()))(t)
+	s := newTenant(t, server.Client)
+	s.createBackend(func(spec *v1alpha1.CacheBackendSpec) {
+		spec.Redis = v1alpha1.Redis{Addresses: addresses(server.Addr), Login: s.redisAccount("keepwarm", s.aclRules(anyRedis), server.Client)}
+	})
+	s.warmBoth("a")
+	s.Check(server.Client.ACLSetUser(t.Context(), "keepwarm", "-set").Err())
+	s.write()
+	var queries v1alpha1.CachedQueryList
+	s.Check(world.Client.List(t.Context(), &queries, client.InNamespace(s.Namespace)))
+	for i := range queries.Items {
+		s.WantPhrases(world.WaitForCondition(t, &queries.Items[i], v1alpha1.ConditionStale, v1alpha1.ReasonAccessDenied).Message, "'set'")
+	}
+	s.Check(server.Client.ACLSetUser(t.Context(), "keepwarm", "+set").Err())
+	s.wantFresh(patience)
 }
 
 func TestServersThatRefuseCommands(t *testing.T) {
