@@ -136,7 +136,7 @@ func TestAMarkWaitsForALaggingReplica(t *testing.T) {
 func TestAReaderThatCannotSayWhatItShowsGetsLaterLooks(t *testing.T) {
 	t.Parallel()
 	// A copy that nothing replicates to stands in for a reader on shared storage, or a Galera node.
-	s := newSite(t, shared[database.MySQL])
+	s := newSite(t, stack.ForTest(stack.StartMySQL(t.Context(), database.MariaDB))(t))
 	reader := shared[database.MariaDB]
 	s.execOn(reader.DB, "CREATE DATABASE $site; CREATE USER read_$site IDENTIFIED BY 'secret'; GRANT SELECT ON $site.* TO read_$site; USE $site;"+siteTables)
 	var r rebuilder

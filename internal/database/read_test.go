@@ -149,8 +149,11 @@ func TestReadsWithDifferentTimeoutsKeepToTheirOwnSessions(t *testing.T) {
 			return result.Rows[0][1].String
 		}
 		stack.Eventually(s, patience, func() error {
-			if first, _, second := sets(long), sets(short), sets(long); first != second {
-				return errors.New("the time limit is set again for each read")
+			first := sets(long)
+			for range 10 {
+				if sets(short); sets(long) != first {
+					return errors.New("the time limit is set again for each read")
+				}
 			}
 			return nil
 		})
