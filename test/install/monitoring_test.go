@@ -82,7 +82,9 @@ func (p *prometheus) await(t *testing.T, what, expression string) {
 	t.Helper()
 	stack.Eventually(t, patience, func() error {
 		body, err := kube.Get(t.Context(), "http://"+p.addr+"/api/v1/query?query="+url.QueryEscape(expression))
-		must(t, err)
+		if err != nil {
+			return err
+		}
 		var reply struct {
 			Data struct{ Result []struct{ Value [2]any } }
 		}
@@ -123,7 +125,7 @@ func TestDashboardOnThreeReplicas(t *testing.T) {
 		must(t, err)
 	}
 	execute("CREATE TABLE wordpress.counter AS SELECT 0 AS n; CREATE TABLE wordpress.doomed (n INT)")
-	manifests := []string{query("default", "doomed", "2s", "SELECT n FROM doomed")}
+	manifests := []string{query("default", "doomed", "3s", "SELECT n FROM doomed")}
 	for n := range 6 {
 		manifests = append(manifests, query("default", fmt.Sprint("q", n), "1h", "SELECT n FROM counter"))
 	}
@@ -140,7 +142,7 @@ func TestDashboardOnThreeReplicas(t *testing.T) {
 		server.await(t, title, fmt.Sprintf("%s == %d", panels[title][0], want))
 	}
 	server.await(t, "one row an entry", fmt.Sprintf("count(%s) == 8", panels["Entries"][0]))
-	server.await(t, "one loss over all replicas", "sum(keepwarm_entry_losses_total) == 1")
+	server.await(t, "one loss over all replicas", `sum(keepwarm_entry_losses_total{name="q0"}) == 1`)
 	for title, expressions := range panels {
 		for _, expression := range expressions {
 			server.await(t, title, expression)

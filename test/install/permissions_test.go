@@ -89,8 +89,8 @@ func (i *installation) checkEveryGrantWasUsed() {
 	if len(granted) == 0 {
 		i.t.Fatal("no role is bound to the operator's account")
 	}
-	// client-go lists only if the server cannot stream a watch's first objects, and patches only an Event that repeats.
-	goesWith := strings.NewReplacer("list ", "watch ", "patch events", "create events")
+	// client-go lists only if the server cannot stream a watch's first objects.
+	goesWith := strings.NewReplacer("list ", "watch ")
 	stack.Eventually(i.t, patience, func() error {
 		unused := maps.Clone(granted)
 		for request := range i.requests() {

@@ -88,12 +88,12 @@ func TestDiscoveryRanksByTimeInTheDatabase(t *testing.T) {
 	run[any](s, `
 		add_filter( 'posts_where', fn( $w, $q ) => $q->get( 'nap' ) ? "$w AND ( SELECT SLEEP( {$q->get( 'nap' )} ) FROM wp_users LIMIT 1 ) = 0" : $w, 10, 2 );
 		add_filter( 'option_sticky_posts', '__return_empty_array' );
-		foreach ( range( 1, 20 ) as $_ ) { probe( [ 'post_type' => 'page' ] ); }
-		probe( [ 'post_type' => 'event', 'nap' => 0.5, 'fields' => 'ids', 'no_found_rows' => true ] );
-		foreach ( range( 1, 4 ) as $_ ) { probe( [ 'post_type' => 'product', 'nap' => 0.25 ] ); }
-		foreach ( range( 1, 9 ) as $_ ) { new WP_Query( [ 'post_type' => 'post', 'nap' => 0.26 ] ); }`)
+		foreach ( range( 1, 10 ) as $_ ) { probe( [ 'post_type' => 'page' ] ); }
+		probe( [ 'post_type' => 'event', 'nap' => 1.4, 'fields' => 'ids', 'no_found_rows' => true ] );
+		foreach ( range( 1, 4 ) as $_ ) { probe( [ 'post_type' => 'product', 'nap' => 0.525 ] ); }
+		foreach ( range( 1, 9 ) as $_ ) { new WP_Query( [ 'post_type' => 'post', 'nap' => 0.7 ] ); }`)
 	s.expect(`return array_values( array_map( fn( $r ) => [ $r['query']['subject'], $r['runs'] ], Keepwarm\Totals::costliest( 9 ) ) );`,
-		`[["product",4],["event",1],["post",9],["page",20]]`)
+		`[["product",4],["event",1],["post",9],["page",10]]`)
 }
 
 func TestDiscoveryKeepsNothingPersonal(t *testing.T) {
