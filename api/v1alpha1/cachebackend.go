@@ -184,7 +184,7 @@ const (
 // Changes says how writes are noticed and how much database time they may cost.
 type Changes struct {
 	// Source is Binlog, Stamps (WordPress's last_changed keys) or None.
-	// Auto takes the binlog if the server allows it, and else the stamps.
+	// Auto takes the binlog if the server allows it and logs rows, and else the stamps.
 	// +kubebuilder:default=Auto
 	// +optional
 	Source ChangeSource `json:"source,omitempty"`

@@ -84,7 +84,7 @@ spec:
                     default: Auto
                     description: |-
                       Source is Binlog, Stamps (WordPress's last_changed keys) or None.
-                      Auto takes the binlog if the server allows it, and else the stamps.
+                      Auto takes the binlog if the server allows it and logs rows, and else the stamps.
                     enum:
                     - Auto
                     - Binlog
