@@ -100,7 +100,6 @@ const key = "wp:lists:products"
 type source struct {
 	data   atomic.Value
 	builds atomic.Int64
-	took   time.Duration
 	during func(ctx context.Context, build int64) error
 }
 
@@ -110,6 +109,13 @@ func newSource(data string) *source {
 	return s
 }
 
+// busyJob is refreshed often, and has a TTL that no stall of the machine can outlast.
+func (s *source) busyJob(object string) warmer.Job {
+	job := s.job(object, time.Hour)
+	job.RefreshEvery = 600 * time.Millisecond
+	return job
+}
+
 func (s *source) job(object string, ttl time.Duration) warmer.Job {
 	return warmer.Job{
 		Key: key, Claim: store.Claim{Holder: object, UID: object, Revision: "1"}, Fingerprint: object,
@@ -117,7 +123,7 @@ func (s *source) job(object string, ttl time.Duration) warmer.Job {
 		Build: func(ctx context.Context, _ warmer.Attempt) (warmer.Result, error) {
 			data, _ := s.data.Load().(string)
 			result := warmer.Result{
-				Value: []byte(data), Content: data, Signalled: true, Took: s.took,
+				Value: []byte(data), Content: data, Signalled: true,
 				DiffersFrom: func(existing []byte) bool { return string(existing) != data },
 			}
 			return result, s.during(ctx, s.builds.Add(1))

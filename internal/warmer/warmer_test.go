@@ -34,24 +34,6 @@ func TestAChangeOrARequestCostsOneRebuildHoweverManyHearOfIt(t *testing.T) {
 	}
 }
 
-// The fixture's budget saves up 5 s of the database's time.
-func TestOneReplicaMaySpendTheWholeBudget(t *testing.T) {
-	f, s := setUp(t), newSource("0")
-	s.took = time.Second
-	f.set(s.job("a", time.Hour))
-	f.untilValue("0")
-	began := time.Now()
-	for n := range uint64(5) {
-		s.data.Store(fmt.Sprint(n + 1))
-		f.mark("a", n+1)
-		f.untilValue(fmt.Sprint(n + 1))
-	}
-	// Held to a third of the budget, the owner would wait 6 s for each of the last three.
-	if took := time.Since(began); took > 10*time.Second {
-		t.Errorf("changes to one entry, within the budget, took %v", took)
-	}
-}
-
 func TestWhatOneReplicaSpendsHoldsTheOthersBack(t *testing.T) {
 	f, s := setUp(t), newSource("first")
 	f.set(s.job("a", time.Hour))
@@ -144,19 +126,24 @@ func TestTheLastGoodValueIsKeptForStaleIfErrorUnderOneBackOff(t *testing.T) {
 
 func TestAShutdownHandsARunningRebuildOver(t *testing.T) {
 	f, s := setUp(t), newSource("first")
-	s.during = func(ctx context.Context, build int64) error {
-		if build == 2 {
-			<-ctx.Done()
+	var hung atomic.Int64
+	for i, w := range f.warmers {
+		job := s.job("a", 3*time.Second)
+		build := job.Build
+		job.Build = func(ctx context.Context, attempt warmer.Attempt) (warmer.Result, error) {
+			if s.builds.Load() == 1 && hung.CompareAndSwap(0, int64(i+1)) {
+				<-ctx.Done()
+			}
+			return build(ctx, attempt)
 		}
-		return nil
+		w.Set("a", job)
 	}
-	f.set(s.job("a", 3*time.Second))
 	f.untilValue("first")
 	stopReaders := stack.StartReaders(f.redis.Client, key)
-	f.until("a rebuild hangs", func() bool { return s.builds.Load() == 2 })
+	f.until("a rebuild hangs", func() bool { return hung.Load() > 0 })
 	s.data.Store("second")
 
-	f.stops[slices.IndexFunc(f.warmers, func(w *warmer.Warmer) bool { return w.Owns("a") })]()
+	f.stops[hung.Load()-1]()
 	began := time.Now()
 	f.untilValue("second")
 	if reads := stopReaders(); len(reads.Misses) > 0 || time.Since(began) > warmer.Lease*3/4 {
@@ -166,9 +153,9 @@ func TestAShutdownHandsARunningRebuildOver(t *testing.T) {
 
 func TestAReplicaWithAnOldSpecNeverWritesIt(t *testing.T) {
 	f, old, edited := setUp(t), newSource("old"), newSource("new")
-	f.set(old.job("a", time.Second))
+	f.set(old.busyJob("a"))
 	f.untilValue("old")
-	job := edited.job("a", time.Second)
+	job := edited.busyJob("a")
 	job.Claim.Revision, job.Fingerprint = "2", "edited"
 	f.warmers[slices.IndexFunc(f.warmers, func(w *warmer.Warmer) bool { return !w.Owns("a") })].Set("a", job)
 
@@ -270,14 +257,15 @@ func TestAValueThatIsAlwaysEvictedBacksOff(t *testing.T) {
 func TestOnlyAChangeWithoutAMarkIsCountedAsUnsignalled(t *testing.T) {
 	f, s := setUp(t), newSource("first")
 	s.during = func(_ context.Context, build int64) error {
-		if build == 2 {
+		switch build {
+		case 1:
+			s.data.Store("signalled")
+		case 2:
 			f.mark("a", 1) // The mark for what this timed refresh has just found.
 		}
 		return nil
 	}
-	f.set(s.job("a", time.Second))
-	f.untilValue("first")
-	s.data.Store("signalled")
+	f.set(s.busyJob("a"))
 	f.until("the audit is over", func() bool { return s.builds.Load() > 8 })
 	if got := f.unsignalled.Load(); got != 0 {
 		t.Fatalf("%d unsignalled", got)

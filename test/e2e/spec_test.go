@@ -52,7 +52,7 @@ func TestTheSamplesBecomeReadyAndThenStayQuiet(t *testing.T) {
 	samples, err := kube.SampleQueries()
 	s.Check(err, world.Apply(t.Context(), samples, "-n", s.Namespace))
 	s.apply("empty", "args: {post_type: product, post__in: [1]}, key: empty, group: g, ttl: 3s")
-	s.apply("busy", s.number("busy", 0)+", ttl: 1s")
+	s.apply("busy", s.number("busy", 0)+", ttl: 1h, refreshEvery: 500ms")
 	s.kubectl("wait", "--for=condition=Ready", "--timeout=30s", "cachebackends,cachedqueries", "--all")
 
 	products := s.untilCondition("new-products", v1alpha1.ConditionReady, v1alpha1.ReasonWarm, "wp_cache_get").Status

@@ -152,7 +152,7 @@ func TestReplicasClocksAreOffFromRediss(t *testing.T) {
 		all := s.warmBoth(each)
 		wantNoMiss, wantNoFlap := s.startReaders(all), s.watchStatus()
 
-		before, began := len(s.ended()), time.Now()
+		began, before := time.Now(), len(s.ended())
 		s.until("each short-lived entry is refreshed twice", func() bool { return len(s.ended()) >= before+2*each })
 		if took := time.Since(began); took < shortTTL/2 {
 			t.Errorf("with Redis off by %s, two refreshes took only %s", skew, took)
