@@ -84,9 +84,9 @@ func spread(samples []time.Duration) string {
 
 // tally is the replicas' counters, summed.
 type tally struct {
-	at                                    time.Time
-	rebuilds, changed, database, cpu, rss float64
-	misses                                int
+	at                                            time.Time
+	rebuilds, changed, database, cpu, rss, queued float64
+	misses                                        int
 }
 
 func (b *bench) tally(ctx context.Context) (tally, error) {
@@ -99,10 +99,23 @@ func (b *bench) tally(ctx context.Context) (tally, error) {
 		t.rebuilds += metrics.Sum("keepwarm_entry_rebuilds_total")
 		t.changed += metrics.Sum("keepwarm_entry_rebuilds_total", "outcome", "changed")
 		t.database += metrics.Sum("keepwarm_backend_database_seconds_total")
+		t.queued += metrics.Sum("keepwarm_backend_queue_length")
 		t.cpu += metrics.Sum("process_cpu_seconds_total")
 		t.rss = max(t.rss, metrics.Sum("process_resident_memory_bytes"))
 	}
 	return t, nil
+}
+
+// awaitRest returns the counters once no rebuild is left. The budget can pause them for longer than a calm.
+func (b *bench) awaitRest(ctx context.Context) (tally, error) {
+	for {
+		if err := b.observer.awaitCalm(ctx); err != nil {
+			return tally{}, err
+		}
+		if t, err := b.tally(ctx); err != nil || t.queued == 0 {
+			return t, err
+		}
+	}
 }
 
 // during runs work, waits for the rebuilds to end, and returns what the counters have gained.
@@ -114,10 +127,7 @@ func (b *bench) during(ctx context.Context, work func() error) (tally, error) {
 	if err := work(); err != nil {
 		return before, err
 	}
-	if err := b.observer.awaitCalm(ctx); err != nil {
-		return before, err
-	}
-	t, err := b.tally(ctx)
+	t, err := b.awaitRest(ctx)
 	t.rebuilds, t.changed, t.misses = t.rebuilds-before.rebuilds, t.changed-before.changed, t.misses-before.misses
 	t.database -= before.database
 	t.cpu = (t.cpu - before.cpu) / t.at.Sub(before.at).Seconds() / float64(len(b.Replicas))

@@ -164,21 +164,12 @@ func (b *bench) bulkUpdate(ctx context.Context) error {
 	fmt.Println("Overload: one UPDATE of 20,000 posts")
 	var committed time.Time
 	t, err := b.during(ctx, func() error {
-		if err := b.exec(ctx, "UPDATE wordpress.wp_posts SET post_title = CONCAT(post_title, '!') WHERE ID BETWEEN 1001 AND 21000"); err != nil {
-			return err
+		began := time.Now()
+		err := b.exec(ctx, "UPDATE wordpress.wp_posts SET post_title = CONCAT(post_title, '!') WHERE ID BETWEEN 1001 AND 21000")
+		if committed = time.Now(); err == nil {
+			_, err = b.observer.awaitWritten(ctx, began, b.entries[len(b.entries)-1].key) // It holds some of them.
 		}
-		committed = time.Now()
-		// The budget can pause the rebuilds for longer than a calm, so ask whether any are left.
-		for stale := 1; stale > 0 && time.Since(committed) < patience; {
-			err := b.observer.awaitCalm(ctx)
-			if err == nil {
-				stale, err = b.countStale(ctx)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+		return err
 	})
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 const (
 	// Readers look at every key each readEvery, and MySQL's record of statements is read as often.
 	readEvery = time.Second
+	scrapeFor = 4 * time.Second
 	// defaultCap is the backend's maxConcurrentQueries.
 	defaultCap = 4
 )
@@ -154,13 +155,18 @@ func (b *bench) expiredKeys(ctx context.Context) (count int, err error) {
 func (b *bench) scrape(ctx context.Context) error {
 	var times []time.Duration
 	var size int
-	for range 5 {
+	var profiling errgroup.Group
+	profiling.Go(func() error { return b.profile(ctx, "scrape", scrapeFor) })
+	for end := time.Now().Add(scrapeFor); time.Now().Before(end); {
 		began := time.Now()
 		body, err := kube.Get(ctx, "http://"+b.Replicas[0].MetricsAddr+"/metrics")
 		if err != nil {
 			return err
 		}
 		times, size = append(times, time.Since(began).Round(time.Millisecond)), len(body)
+	}
+	if err := profiling.Wait(); err != nil {
+		return err
 	}
 	b.row("metrics scrape of one replica", "", "median %s, %.1f MB", measure.Percentile(times, 50), float64(size)/1e6)
 
