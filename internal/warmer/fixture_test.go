@@ -88,9 +88,10 @@ func (f *fixture) set(job warmer.Job) {
 	}
 }
 
-func (f *fixture) mark(object string, sequence uint64) {
+// mark signals a change to the object "a".
+func (f *fixture) mark(sequence uint64) {
 	for _, w := range f.warmers {
-		w.Mark([]string{object + " " + key}, "log", sequence, time.Now())
+		w.Mark([]string{"a " + key}, "log", sequence, time.Now())
 	}
 }
 

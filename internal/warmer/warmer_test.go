@@ -21,7 +21,7 @@ func TestAChangeOrARequestCostsOneRebuildHoweverManyHearOfIt(t *testing.T) {
 	for n := range uint64(10) {
 		data := fmt.Sprint(n + 1)
 		if s.data.Store(data); n%2 == 0 {
-			f.mark("a", n+1)
+			f.mark(n+1)
 		} else {
 			job.Refresh = data
 			f.set(job)
@@ -50,7 +50,7 @@ func TestWhatOneReplicaSpendsHoldsTheOthersBack(t *testing.T) {
 			f.until("all have heard", func() bool { return w.Health().Able > 3 == member.Able })
 		}
 	}
-	f.mark("a", 1)
+	f.mark(1)
 	f.until("the change is held back", func() bool { return f.warmers[0].Load().HeldBack == 1 })
 	if got := s.builds.Load(); got != 1 {
 		t.Errorf("%d builds", got)
@@ -59,7 +59,7 @@ func TestWhatOneReplicaSpendsHoldsTheOthersBack(t *testing.T) {
 
 func TestAWriteDuringARebuildIsNotLost(t *testing.T) {
 	for name, signal := range map[string]func(*fixture){
-		"with a mark":  func(f *fixture) { f.mark("a", 2) },
+		"with a mark":  func(f *fixture) { f.mark(2) },
 		"with a purge": func(f *fixture) { f.redis.Client.Del(f.Context(), key) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -261,7 +261,7 @@ func TestOnlyAChangeWithoutAMarkIsCountedAsUnsignalled(t *testing.T) {
 		case 1:
 			s.data.Store("signalled")
 		case 2:
-			f.mark("a", 1) // The mark for what this timed refresh has just found.
+			f.mark(1) // The mark for what this timed refresh has just found.
 		}
 		return nil
 	}
