@@ -21,7 +21,7 @@ func TestAChangeOrARequestCostsOneRebuildHoweverManyHearOfIt(t *testing.T) {
 	for n := range uint64(10) {
 		data := fmt.Sprint(n + 1)
 		if s.data.Store(data); n%2 == 0 {
-			f.mark(n+1)
+			f.mark(n + 1)
 		} else {
 			job.Refresh = data
 			f.set(job)
@@ -244,9 +244,10 @@ func TestAFullRedisIsReportedAndCostsNoQueries(t *testing.T) {
 func TestAValueThatIsAlwaysEvictedBacksOff(t *testing.T) {
 	f, s := setUp(t, "--maxmemory", "4mb", "--maxmemory-policy", "allkeys-lru"), newSource(string(make([]byte, 6<<20)))
 	f.set(s.job("a", time.Hour))
-	f.until("it says so", func() bool {
-		return slices.ContainsFunc(f.warmers, func(w *warmer.Warmer) bool { return w.Health().Evicting || w.Health().Full })
-	})
+	// Each finds out for itself, when it takes over from one that has backed off.
+	for _, w := range f.warmers {
+		f.until("it says so", func() bool { return w.Health().Evicting || w.Health().Full })
+	}
 	before, began := s.builds.Load(), time.Now()
 	f.until("it has tried again and again", func() bool { return s.builds.Load() > before+8 || time.Since(began) > 4*time.Second })
 	if more := s.builds.Load() - before; more > 8 {
