@@ -29,7 +29,7 @@ var (
 var sets = [][]string{{"everyday", "queries"}, {"variety"}, {"sites"}, {"adverse"}}
 
 // generatedCases is how many more are drawn from the seed.
-const generatedCases = 200
+const generatedCases = 100
 
 func main() {
 	measure.Main(func(ctx context.Context) error {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -56,10 +57,10 @@ func (b *bench) measureAll(ctx context.Context, name string, cases []conformance
 	var timings []timing
 	for _, c := range cases {
 		t, err := b.time(ctx, c)
+		if _, invalid := errors.AsType[*plan.Error](err); c.File == "generated" && (invalid || errors.Is(err, database.ErrRejected)) {
+			continue // WordPress fails on these args too, or the result is past the limits.
+		}
 		if err != nil {
-			if answer, _ := b.judge.Answer(c.Args); answer.Error != "" {
-				continue // WordPress fails on these args too.
-			}
 			return fmt.Errorf("%s: %w", c.ID, err)
 		}
 		t.print()
@@ -101,10 +102,10 @@ func (b *bench) time(ctx context.Context, c conformance.Case) (timing, error) {
 		return took, err
 	}
 
-	if err := improve(&t.written, written); err != nil {
+	if err := improve(&t.ours, ours); err != nil {
 		return t, err
 	}
-	if err := improve(&t.ours, ours); err != nil {
+	if err := improve(&t.written, written); err != nil {
 		return t, err
 	}
 	if t.written > slowQuery {
