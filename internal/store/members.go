@@ -37,7 +37,7 @@ func (s *Store) Heartbeat(ctx context.Context, fleet string, self Member, lifeti
 	for i := 1; i < len(reply); i += 2 {
 		member := Member{Name: reply[i]}
 		var lapses, spent int64
-		if read, err := fmt.Sscan(reply[i+1], &lapses, &member.Able, &spent); read < 2 { // Only the first two are needed.
+		if _, err := fmt.Sscan(reply[i+1], &lapses, &member.Able, &spent); err != nil {
 			return time.Time{}, nil, fmt.Errorf("reading %s: %w", key, err)
 		}
 		member.Lapses, member.Spent = time.UnixMicro(lapses), time.Duration(spent)*time.Microsecond
