@@ -91,6 +91,18 @@ func (s *Store) Read(ctx context.Context, keys ...string) ([]string, error) {
 	return s.strings(ctx, keys, func(pipe redis.Pipeliner, key string) *redis.StringCmd { return pipe.Get(ctx, key) })
 }
 
+// Find is Read for one key, and tells one that is absent from one that is empty or of another type.
+func (s *Store) Find(ctx context.Context, key string) (value string, exists bool, err error) {
+	value, err = s.client.Get(ctx, key).Result()
+	if errors.Is(err, redis.Nil) {
+		return "", false, nil
+	}
+	if redis.HasErrorPrefix(err, "WRONGTYPE") {
+		return "", true, nil
+	}
+	return value, err == nil, err
+}
+
 // Write sets key with no lock or fence, for a value that is only a hint.
 func (s *Store) Write(ctx context.Context, key string, value []byte, ttl time.Duration) error {
 	return s.client.Set(ctx, key, value, ttl).Err()

@@ -111,12 +111,11 @@ func (r *rebuild) build(ctx context.Context, lock *store.Lock, attempt Attempt) 
 // compareWithSite keeps a first value from replacing a list that the site's plugins have filtered.
 // A list that differs may only be old, so it is deleted, and the one that the site builds next decides.
 func (r *rebuild) compareWithSite(ctx context.Context, lock *store.Lock) (conceded bool, err error) {
-	values, err := r.store.Read(ctx, r.keys.Value)
+	existing, exists, err := r.store.Find(ctx, r.keys.Value)
 	if err != nil {
 		return false, err
 	}
-	existing, contested := values[0], r.history == Contested || r.history == Conceded
-	if existing == "" && contested {
+	if !exists && (r.history == Contested || r.history == Conceded) {
 		return false, ErrPostponed
 	}
 	if existing == "" || !r.result.DiffersFrom([]byte(existing)) {

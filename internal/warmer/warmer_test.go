@@ -206,6 +206,13 @@ func TestANewJobComparesWithTheSite(t *testing.T) {
 		f.redis.Client.Set(t.Context(), key, "all posts", 0)
 		f.untilAllSee("a", "it has the key", func(o warmer.Observation) bool { return o.Current })
 	})
+	for name, command := range map[string][]any{"which stores nothing": {"SET", key, ""}, "which stores a hash": {"HSET", key, "a", "b"}} {
+		t.Run(name, func(t *testing.T) {
+			f, _ := contest(t)
+			f.redis.Client.Do(t.Context(), command...)
+			f.untilValue("all posts")
+		})
+	}
 	t.Run("which filters its list", func(t *testing.T) {
 		f, job := contest(t)
 		f.redis.Client.Set(t.Context(), key, "public posts", 0)
