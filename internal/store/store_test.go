@@ -192,6 +192,14 @@ func TestMarks(t *testing.T) {
 	f.write("x")
 	f.do(store.Mark("another log", 1, 0))
 	dirty(true, "after a mark of another log")
+
+	f.write("y")
+	looked := f.do(store.Mark("another log", 2, time.Minute))
+	changed := f.do(store.Mark("another log", 3, 0))
+	again := f.do(store.Mark("another log", 4, time.Minute))
+	if !looked.Dirty.Before(looked.Started) || changed.Dirty.Before(changed.Started) || again.Dirty != changed.Dirty {
+		t.Errorf("after a rebuild at %v, an old write, a new one and the old again gave %v, %v, %v", looked.Started, looked.Dirty, changed.Dirty, again.Dirty)
+	}
 }
 
 func TestARefillAsksForARecheck(t *testing.T) {

@@ -41,3 +41,6 @@ func (b *budget) announce() time.Duration {
 func (b *budget) hasNews() bool { return b.spent-b.announced >= announceAfter }
 
 func (b *budget) wait(now time.Time) time.Duration { return max(0, b.paidUp.Sub(now)) }
+
+// waitToSpare leaves half of the savings alone, so that rebuilds which seldom find anything do not hold up the next change.
+func (b *budget) waitToSpare(now time.Time) time.Duration { return b.wait(now.Add(-budgetBurst / 2)) }

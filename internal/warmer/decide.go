@@ -187,6 +187,10 @@ func wanted(job *Job, entry *store.Entry, s standing) (Cause, time.Time) {
 	rested := entry.Built.Add(rest(entry))
 	if !entry.Dirty.IsZero() {
 		cause, due = Change, later(rested, earlier(entry.Changed.Add(mergeQuiet), entry.Dirty.Add(mergeLongest)))
+		// The last rebuild began after this write, and has it unless it was yet to be committed.
+		if entry.Dirty.Before(entry.Started) {
+			cause = Recheck
+		}
 	} else if entry.Recheck {
 		cause, due = Recheck, later(rested, entry.Built.Add(recheckAfter))
 	}

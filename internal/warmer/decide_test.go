@@ -79,6 +79,7 @@ func TestDecide(t *testing.T) {
 
 		{"a change waits for its burst to end", s, func(x *situation) { dirty(x, s, s) }, want{wake: s + 5*ms}},
 		{"but not for long", s + 25*ms, func(x *situation) { dirty(x, s, s+24*ms) }, want{rebuild: Change}},
+		{"a write from before the last rebuild gets only a second look", s, func(x *situation) { dirty(x, -s, s/2); x.entry.Started = at(-s / 2) }, want{rebuild: Recheck}},
 		{"a slow rebuild rests ten times its length", s, func(x *situation) { dirty(x, s, s); x.entry.Took = 2 * s }, want{wake: 20 * s}},
 		{"which never delays the timed refresh", s, func(x *situation) { dirty(x, s, s); x.entry.Took = 9 * s }, want{wake: timed}},
 		{"nor does the budget", timed, func(x *situation) { dirty(x, s, s) }, want{rebuild: Timed}},

@@ -19,6 +19,8 @@ type lane struct {
 	slow bool
 	// budgeted rebuilds spend the budget for changes, and come after all others.
 	budgeted bool
+	// deferrable ones spend only what it can spare.
+	deferrable bool
 }
 
 // compare puts missing entries first, cheapest first since readers are missing all of them,
@@ -59,8 +61,10 @@ type queue struct {
 
 func newQueue(workers int, share float64) *queue {
 	q := &queue{workers: workers, budget: budget{share: share}, lanes: map[lane]*entryHeap{}}
-	for _, l := range []lane{{false, false}, {false, true}, {true, false}, {true, true}} {
-		q.lanes[l] = newHeap(func(a, b *entry) bool { return a.ticket.compare(b.ticket) < 0 })
+	for _, slow := range []bool{false, true} {
+		for _, l := range []lane{{slow, false, false}, {slow, true, false}, {slow, true, true}} {
+			q.lanes[l] = newHeap(func(a, b *entry) bool { return a.ticket.compare(b.ticket) < 0 })
+		}
 	}
 	return q
 }
@@ -91,10 +95,9 @@ func (q *queue) take(now time.Time) (next *entry, wait time.Duration) {
 		if first == nil || l.slow && q.busySlow >= max(1, q.workers-1) {
 			continue
 		}
-		if l.budgeted {
-			if wait = q.budget.wait(now); wait > 0 {
-				continue
-			}
+		if held := q.heldFor(l, now); held > 0 {
+			wait = min(cmp.Or(wait, held), held)
+			continue
 		}
 		if next == nil || first.ticket.compare(next.ticket) < 0 {
 			next = first
@@ -109,6 +112,16 @@ func (q *queue) take(now time.Time) (next *entry, wait time.Duration) {
 		q.busySlow++
 	}
 	return next, 0
+}
+
+func (q *queue) heldFor(l lane, now time.Time) time.Duration {
+	switch {
+	case l.deferrable:
+		return q.budget.waitToSpare(now)
+	case l.budgeted:
+		return q.budget.wait(now)
+	}
+	return 0
 }
 
 // done frees the worker that take gave out.

@@ -22,7 +22,7 @@ func drain(q *queue, now time.Time) (ids []string) {
 func TestTheMostUrgentRebuildRunsFirst(t *testing.T) {
 	q := newQueue(10, 1)
 	for id, t := range map[string]ticket{
-		"6 recheck":    {cause: Recheck, due: at(0), lane: lane{budgeted: true}},
+		"6 recheck":    {cause: Recheck, due: at(0), lane: lane{budgeted: true, deferrable: true}},
 		"5 change":     {cause: Change, due: at(1), lane: lane{budgeted: true}},
 		"4 timed":      {cause: Timed, due: at(3)},
 		"3 long due":   {cause: Timed, due: at(2), lane: lane{slow: true}},
@@ -72,6 +72,18 @@ func TestChangesKeepWithinTheBudget(t *testing.T) {
 	}
 	if share := float64(spent) / float64(span+budgetBurst); share < 0.24 || share > 0.26 {
 		t.Errorf("changes took %.3f of the time", share)
+	}
+}
+
+func TestSecondLooksLeaveTheSavingsToChanges(t *testing.T) {
+	q := newQueue(2, 0.5)
+	q.budget.spend(3*time.Second, zero) // That is 6 s of the 10 s saved.
+	q.put(&entry{id: "look"}, ticket{cause: Recheck, lane: lane{budgeted: true, deferrable: true}})
+	q.put(&entry{id: "change"}, ticket{cause: Change, lane: lane{budgeted: true}})
+	running := drain(q, zero)
+	_, wait := q.take(zero)
+	if later := drain(q, at(wait)); !slices.Equal(running, []string{"change"}) || wait != time.Second || !slices.Equal(later, []string{"look"}) {
+		t.Errorf("%q ran at once, and %q after %v", running, later, wait)
 	}
 }
 
