@@ -213,7 +213,11 @@ func (m *metaQuery) firstThatFits(join *metaJoin, value rowExpression) orderKey 
 		case c.absent:
 			return &columnTest{text: row + ".post_id IS NULL"}
 		default:
-			return allOf(m.lacking(c), &columnTest{text: conjunction(c.key.on(row), c.value.on(row))})
+			fits := &columnTest{text: conjunction(c.key.on(row), c.value.on(row))}
+			if join.choice == nil {
+				return fits // The filter has seen to what the post must lack.
+			}
+			return allOf(m.lacking(c), fits)
 		}
 	})
 	text := fmt.Sprintf("(SELECT %s FROM %s WHERE %s AND %s ORDER BY %s LIMIT 1)", value.on(alias(join)), from,
