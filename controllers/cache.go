@@ -112,11 +112,11 @@ func Synced(ctx context.Context, objects cache.Cache) error {
 	return nil
 }
 
-// explainWait speaks for the informers, which retry a refused connection in silence.
-func explainWait(ctx context.Context, mgr ctrl.Manager) error {
+// ExplainWait speaks for the informers, which retry a refused connection in silence.
+// It cannot be one of the manager's runnables, since those may wait for the informers too.
+func ExplainWait(ctx context.Context, mgr ctrl.Manager) {
 	for wake.Sleep(ctx, waitNoticeEvery) && Synced(ctx, mgr.GetCache()) != nil {
 		mgr.GetLogger().Info("waiting for the objects: the API server must answer, have keepwarm's CRDs, and let this account list them and Secrets",
 			"server", mgr.GetConfig().Host)
 	}
-	return nil
 }

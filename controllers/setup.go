@@ -57,7 +57,6 @@ func Setup(mgr ctrl.Manager, scope Scope, leaseNamespace string) (*backend.Regis
 	return registry, errors.Join(
 		mgr.Add(registry),
 		mgr.Add(lease),
-		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return explainWait(ctx, mgr) })),
 		mgr.Add(manager.RunnableFunc(queries.sampleForever)),
 		named("cachebackend", &v1alpha1.CacheBackend{}, statusWorkers).
 			Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(backends.inNamespaceOf)).Complete(backends),

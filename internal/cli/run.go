@@ -75,6 +75,7 @@ func (o *operator) run(ctx context.Context) error {
 		return err
 	}
 	log.Info("starting keepwarm", "version", programVersion())
+	go controllers.ExplainWait(ctx, mgr)
 	return mgr.Start(ctx)
 }
 
