@@ -44,8 +44,11 @@ func Start(ctx context.Context, flags ...string) (*Cluster, error) {
 	return start(ctx, true, flags)
 }
 
+// silenceLog keeps controller-runtime from asking for a logger. Tests start clusters side by side, and setting it twice at once is a race.
+var silenceLog = sync.OnceFunc(func() { log.SetLogger(logr.Discard()) })
+
 func start(ctx context.Context, withCRDs bool, flags []string) (*Cluster, error) {
-	log.SetLogger(logr.Discard())
+	silenceLog()
 	scratch, err := stack.NewScratch("kube")
 	if err != nil {
 		return nil, err
