@@ -56,6 +56,9 @@ func run(ctx context.Context, o options) (err error) {
 	if o.small < 1 || o.large < o.small {
 		return errors.New("-small must be at least 1, and -large at least -small")
 	}
+	if o.ttl >= time.Hour {
+		return errors.New("-ttl must be under the hour with which idleness is measured")
+	}
 	b := &bench{options: o, table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
 	if b.pprofAddr, err = stack.FreeAddr(); err != nil {
 		return err
