@@ -194,7 +194,7 @@ func (p *planner) bestRanksOnly(ctx context.Context, page span, unranked order) 
 // count returns the number of posts that match.
 func (p *planner) count(ctx context.Context) (int64, error) {
 	unordered := p.with(conjoin(mapped(p.sorted, func(rows *sortRows) condition { return rows.test })), order{})
-	unordered.sorted = nil
+	unordered.sorted, unordered.unpaged = nil, true
 	unordered.withParents, unordered.withPosts = false, false
 	chosen, ok := unordered.obviousPlan()
 	if !ok {

@@ -25,8 +25,9 @@ func (p *planner) fromWhere(c plan, kinds condition, lastJoin string) string {
 		where = append(where, p.sorted[0].on(sortAlias(0)))
 	case len(c.sources) > 0:
 		from, id = "("+strings.Join(mapped(c.sources, (*rowTest).listSQL), " UNION ")+") source", "source.ID"
-	case c.scans:
-		from += " USE INDEX (PRIMARY)"
+	case c.scans && (p.unpaged || p.order.all()[0].column != "ID"):
+		// For a page by ID the server scans by itself, and can stop early. Naming PRIMARY would fail on a view.
+		from += " USE INDEX ()"
 	}
 	for _, test := range c.listed {
 		from += fmt.Sprintf(" LEFT JOIN (%s) %[2]s ON %[2]s.ID = %[3]s", test.listSQL(), c.listAlias(test), id)
