@@ -66,13 +66,18 @@ type rowTest struct {
 	key, value string
 	// match lists, by column, values of which every row that passes has one.
 	match map[string][]string
+	// alternatives are the tests that this one is the union of.
+	alternatives []*rowTest
 }
 
 func (t *rowTest) where() string { return conjunction(t.key, t.value) }
 
 // sql is a scalar subquery, since both servers would turn EXISTS into a join and undo the planner's choice.
-func (t *rowTest) sql() string {
-	return fmt.Sprintf("(SELECT 1 FROM %s r WHERE r.%s = p.ID AND %s LIMIT 1) %s", t.table, t.post, t.where(), t.nullTest())
+func (t *rowTest) sql() string { return t.probe("1", "p.ID") + " " + t.nullTest() }
+
+// probe selects a value if the post has such a row, and else NULL.
+func (t *rowTest) probe(value, post string) string {
+	return fmt.Sprintf("(SELECT %s FROM %s r WHERE r.%s = %s AND %s LIMIT 1)", value, t.table, t.post, post, t.where())
 }
 
 // listSQL selects the posts that have such a row, each once.
@@ -91,11 +96,18 @@ func (t *rowTest) nullTest() string {
 // union returns the test for a row that passes either test, which costs one pass over the post's rows.
 func (t *rowTest) union(other *rowTest) *rowTest {
 	merged := &rowTest{table: t.table, post: t.post, absent: t.absent, match: maps.Clone(t.match)}
-	if t.key != "" && other.key != "" {
-		merged.key = disjunction(t.key, other.key)
+	merged.alternatives = slices.Concat(t.parts(), other.parts())
+	keys := unique(mapped(merged.alternatives, func(part *rowTest) string { return part.key }))
+	values := unique(mapped(merged.alternatives, func(part *rowTest) string { return part.value }))
+	if !slices.Contains(keys, "") {
+		merged.key = disjunction(keys...)
 	}
-	if merged.key == "" || t.value != "" || other.value != "" {
-		merged.value = disjunction(t.where(), other.where())
+	switch {
+	case len(keys) == 1 && slices.Contains(values, ""):
+	case len(keys) == 1, len(values) == 1 && merged.key != "":
+		merged.value = disjunction(values...)
+	default:
+		merged.value = disjunction(unique(mapped(merged.alternatives, (*rowTest).where))...)
 	}
 	for column, values := range t.match {
 		merged.match[column] = unique(slices.Concat(values, other.match[column]))
@@ -104,6 +116,13 @@ func (t *rowTest) union(other *rowTest) *rowTest {
 		}
 	}
 	return merged
+}
+
+func (t *rowTest) parts() []*rowTest {
+	if t.alternatives == nil {
+		return []*rowTest{t}
+	}
+	return t.alternatives
 }
 
 // group is two or more conditions, of which all or either one must hold.
@@ -207,7 +226,13 @@ func conjunction(tests ...string) string {
 	return strings.Join(tests, " AND ")
 }
 
-func disjunction(tests ...string) string { return "(" + strings.Join(tests, " OR ") + ")" }
+// disjunction leaves a single test as it is, even an empty one.
+func disjunction(tests ...string) string {
+	if len(tests) == 1 {
+		return tests[0]
+	}
+	return "(" + strings.Join(tests, " OR ") + ")"
+}
 
 func literal[T int64 | string](value T) string {
 	if n, ok := any(value).(int64); ok {

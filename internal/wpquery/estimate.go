@@ -34,7 +34,10 @@ const (
 // indexedColumns are those of posts that lead an index of their own.
 var indexedColumns = []string{"ID", "post_name", "post_parent", "post_author"}
 
-func isIndexed(test *columnTest) bool { return test.indexed }
+// hasIndexedTest reports whether an index of posts can answer some part of c.
+func hasIndexedTest(c condition) bool {
+	return slices.ContainsFunc(leaves[*columnTest](c), func(test *columnTest) bool { return test.indexed })
+}
 
 func isRare(c condition) bool {
 	test, ok := c.(*columnTest)
@@ -68,9 +71,9 @@ func (p *planner) estimate(ctx context.Context) error {
 	selects := []string{allPosts, ofKind}
 	var asked []condition
 	for _, test := range leaves[*columnTest](p.filter()) {
-		if isIndexed(test) && test.columns[0] == "ID" {
+		if test.indexed && test.columns[0] == "ID" {
 			e.rows[test] = float64(len(test.values))
-		} else if isIndexed(test) {
+		} else if test.indexed {
 			asked, selects = append(asked, test), append(selects, conjunction(ofKind, test.text))
 		}
 	}

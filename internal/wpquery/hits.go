@@ -51,31 +51,38 @@ func (p *planner) earlyStop() (columns, join string) {
 	return columns + ", whole.*", fmt.Sprintf(" JOIN %s whole ON whole.ID = p.ID", p.site.posts)
 }
 
-// fetch runs a statement that selects hitColumns, and after those either meta_ids or whole posts.
+// fetch runs a statement that selects hitColumns, and perhaps the whole posts after them.
 func (p *planner) fetch(ctx context.Context, statement string) ([]hit, error) {
 	result, err := p.site.query(ctx, statement)
-	if err != nil {
-		return nil, err
-	}
-	_, withBound := p.order.boundKey()
-	own := len(p.hitColumns())
-	bringsPosts := len(result.Columns) > own && result.Columns[own].Name != "meta_id"
-	if bringsPosts {
+	if own := len(p.hitColumns()); len(result.Columns) > own {
 		p.site.keepPosts(result, own)
 	}
+	return p.hitsIn(result), err
+}
+
+// fetchSorted runs a statement that selects hitColumns, and the meta_ids to sort by after them.
+func (p *planner) fetchSorted(ctx context.Context, statement string) ([]hit, error) {
+	result, err := p.site.query(ctx, statement)
+	hits := p.hitsIn(result)
+	for at, row := range result.Rows {
+		hits[at].sortedBy = mapped(row[len(row)-len(p.sorted):], integer)
+	}
+	return hits, err
+}
+
+func (p *planner) hitsIn(result database.Result) []hit {
+	_, withBound := p.order.boundKey()
+	last := len(p.hitColumns()) - 1
 	return mapped(result.Rows, func(row []sql.NullString) hit {
 		h := hit{id: integer(row[0])}
 		if withBound {
 			h.bound = row[1].String
 		}
 		if p.withParents {
-			h.parent = integer(row[own-1])
-		}
-		if !bringsPosts {
-			h.sortedBy = mapped(row[own:], integer)
+			h.parent = integer(row[last])
 		}
 		return h
-	}), nil
+	})
 }
 
 func (p *planner) run(ctx context.Context, chosen plan, page span) (hits []hit, err error) {
@@ -98,7 +105,7 @@ func (p *planner) run(ctx context.Context, chosen plan, page span) (hits []hit, 
 func (p *planner) runSortedByMeta(ctx context.Context, chosen plan, page span) ([]hit, error) {
 	const spare, growth = 8, 16
 	for size := min(page.end()+page.end()/4+spare, maxPosts+1); ; size = min(size*growth, maxPosts+1) {
-		hits, err := p.fetch(ctx, p.planSQL(chosen, span{size: size}))
+		hits, err := p.fetchSorted(ctx, p.planSQL(chosen, span{size: size}))
 		if err != nil {
 			return nil, err
 		}

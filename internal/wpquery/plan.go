@@ -39,12 +39,12 @@ func (c plan) walks() bool {
 func (p *planner) obviousPlan() (plan, bool) {
 	for _, c := range p.tests {
 		test, ok := c.(*columnTest)
-		if ok && isIndexed(test) && len(test.values) <= fewPosts && (test.columns[0] == "ID" || test.columns[0] == "post_name") {
+		if ok && test.indexed && len(test.values) <= fewPosts && (test.columns[0] == "ID" || test.columns[0] == "post_name") {
 			return plan{narrowed: true, tests: p.filter()}, true
 		}
 	}
 	filter := p.filter()
-	hasChoice := len(p.rowTests()) > 0 || slices.ContainsFunc(leaves[*columnTest](filter), isIndexed) ||
+	hasChoice := len(p.rowTests()) > 0 || hasIndexedTest(filter) ||
 		p.readsRows() && (!p.order.byDate() || p.mayWalkFar())
 	return plan{tests: filter}, !hasChoice
 }
@@ -84,7 +84,7 @@ func (p *planner) cheapest() plan {
 		}
 	}
 	for _, test := range p.tests {
-		if column, ok := test.(*columnTest); ok && isIndexed(column) && m.rows[test] < m.posts {
+		if column, ok := test.(*columnTest); ok && column.indexed && m.rows[test] < m.posts {
 			candidate := p.costed(m, plan{narrowed: true, tests: without(p.tests, test), cost: m.rows[test] * (indexRowCost + postLookupCost)}, m.rows[test])
 			if candidate.cost < best.cost {
 				candidate.tests = conjoin(append([]condition{test}, factors(candidate.tests)...))

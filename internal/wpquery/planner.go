@@ -83,7 +83,7 @@ func without(tests []condition, test condition) condition {
 
 func isDated(c condition) bool {
 	return len(leaves[*rowTest](c)) == 0 && !slices.ContainsFunc(leaves[*columnTest](c), func(test *columnTest) bool {
-		return isIndexed(test) || slices.ContainsFunc(test.columns, func(column string) bool { return column != "post_date" && column != "ID" })
+		return test.indexed || slices.ContainsFunc(test.columns, func(column string) bool { return column != "post_date" && column != "ID" })
 	})
 }
 

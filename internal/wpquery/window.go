@@ -24,6 +24,7 @@ const (
 	fixedBudget    = 300  // microseconds
 	blindShare     = 0.05 // while nothing is known
 	hopefulShare   = 0.1  // after a window that found nothing, or if the cost of the plan is itself a guess
+	countedShare   = 0.3  // behind a gate, if indexes have counted the posts that pass each test
 	promisingShare = 0.6  // after one that found some
 )
 
@@ -32,6 +33,7 @@ type window struct {
 	sql func(stretch span) string
 	// tests are what those posts must pass.
 	tests condition
+	gate  gate
 }
 
 // indexWindow is for an order that an index has.
@@ -46,14 +48,16 @@ func (p *planner) walk(ctx context.Context, page span) ([]hit, bool, error) {
 	m := model{p.estimates, 1}
 	w := p.indexWindow(m)
 	affordable := func(share float64) float64 {
-		perPost := (indexRowCost*m.stretch/m.posts+tempRowCost)*float64(len(p.kinds)) + postLookupCost + m.probeCost(w.tests)
-		return min((fixedBudget+share*p.cheapest().cost)/perPost, maxWindow)
+		fixed, perPost := w.gate.cost(m, w.tests)
+		perPost += (indexRowCost*m.stretch/m.posts + tempRowCost) * float64(len(p.kinds))
+		return min((fixedBudget+share*p.cheapest().cost-fixed)/perPost, maxWindow)
 	}
 	needed := float64(page.end())
 
 	// expected is how far a window must reach. At first it is the least that this can be.
 	known := conjoin(slices.DeleteFunc(slices.Clone(p.tests), isGuessed))
 	expected := needed / m.passes(known)
+	w.gate = m.gateFor(p.tests, expected)
 	hopeless := func() bool { return affordable(promisingShare) < margin*expected }
 	// Until its values are sampled, the plan may be costlier than it seems.
 	if hopeless() {
@@ -61,11 +65,20 @@ func (p *planner) walk(ctx context.Context, page span) ([]hit, bool, error) {
 			return nil, false, err
 		}
 		expected = needed / m.passes(known)
+		w.gate = m.gateFor(p.tests, expected)
 	}
 	if hopeless() {
 		return nil, false, nil
 	}
-	size := min(max(5*expected, minWindow), affordable(blindShare))
+	size := affordable(blindShare)
+	if w.gate.test != nil && !slices.ContainsFunc(p.tests, isUncounted) {
+		size = affordable(countedShare)
+	}
+	if size < expected && w.gate.listed {
+		w.gate.listed = false // A list does not pay for so few posts.
+		size = affordable(blindShare)
+	}
+	size = min(size, max(5*expected, minWindow))
 	var hits []hit
 	var reached int64
 	for range maxWindows {
@@ -94,6 +107,7 @@ func (p *planner) walk(ctx context.Context, page span) ([]hit, bool, error) {
 				expected = max(expected, needed/m.passes(w.tests))
 			}
 		}
+		w.gate = m.gateFor(p.tests, expected-size)
 		if size = min(3*expected, size+affordable(share), maxWindow); size < margin*expected || expected > m.posts {
 			break
 		}
@@ -103,7 +117,12 @@ func (p *planner) walk(ctx context.Context, page span) ([]hit, bool, error) {
 
 // isGuessed reports whether nothing is known of the share of posts that pass.
 func isGuessed(c condition) bool {
-	return len(leaves[*rowTest](c)) == 0 && !slices.ContainsFunc(leaves[*columnTest](c), isIndexed)
+	return len(leaves[*rowTest](c)) == 0 && !hasIndexedTest(c)
+}
+
+// isUncounted reports whether no index knows the share of posts that pass.
+func isUncounted(c condition) bool {
+	return isGuessed(c) || slices.ContainsFunc(leaves[*rowTest](c), func(test *rowTest) bool { return test.value != "" })
 }
 
 // sortPostsFirst sorts the posts that pass the cheap tests, and applies the costly ones to the first of them.
@@ -216,6 +235,6 @@ func windowOrder(keys []orderKey, prefix string) string {
 // The tests belong to the second table of the join, so that the server sorts first and can stop early.
 func (p *planner) look(ctx context.Context, w window, stretch span, wanted int64) ([]hit, error) {
 	columns, join := p.earlyStop()
-	return p.fetch(ctx, fmt.Sprintf("SELECT STRAIGHT_JOIN %s FROM (%s) w JOIN %s p ON p.ID = w.ID%s WHERE %s ORDER BY %s LIMIT %d",
-		columns, w.sql(stretch), p.site.posts, join, sqlOf(w.tests), windowOrder(p.order.all(), "w."), wanted))
+	return p.fetch(ctx, fmt.Sprintf("SELECT STRAIGHT_JOIN %s FROM (%s) w %s%s WHERE %s ORDER BY %s LIMIT %d",
+		columns, w.sql(stretch), w.gate.join(p.site.posts), join, sqlOf(w.gate.behind(w.tests)), windowOrder(p.order.all(), "w."), wanted))
 }

@@ -68,7 +68,10 @@ func TestEveryPlanGivesTheSamePosts(t *testing.T) {
 			compare(c, With(c.Args, "ignore_sticky_posts", true), false)
 			compare(c, With(c.Args, "fields", "id=>parent"), false)
 		}
-		for _, shape := range []string{") w JOIN", "w.meta_id", ") source", " UNION SELECT", "list0", "USE INDEX ()", "FROM `wp_2_postmeta` sort0", ") firsts", "whole.*"} {
+		for _, shape := range []string{
+			") w JOIN", ") gate", "p.ID = (SELECT", "w.meta_id", ") source", " UNION SELECT", "list0", "USE INDEX ()",
+			"FROM `wp_2_postmeta` sort0", ") firsts", "whole.*",
+		} {
 			if !strings.Contains(statements.String(), shape) {
 				t.Errorf("no plan had %q", shape)
 			}
