@@ -93,14 +93,16 @@ func (s *Store) Read(ctx context.Context, keys ...string) ([]string, error) {
 
 // Find is Read for one key, and tells one that is absent from one that is empty or of another type.
 func (s *Store) Find(ctx context.Context, key string) (value string, exists bool, err error) {
-	value, err = s.client.Get(ctx, key).Result()
-	if errors.Is(err, redis.Nil) {
-		return "", false, nil
+	reply := s.client.Get(ctx, key)
+	return reply.Val(), !errors.Is(reply.Err(), redis.Nil), readError(key, reply)
+}
+
+// readError is nil for a key that is absent or of another type.
+func readError(key string, reply *redis.StringCmd) error {
+	if err := reply.Err(); err != nil && !errors.Is(err, redis.Nil) && !redis.HasErrorPrefix(err, "WRONGTYPE") {
+		return fmt.Errorf("reading %q: %w", key, err)
 	}
-	if redis.HasErrorPrefix(err, "WRONGTYPE") {
-		return "", true, nil
-	}
-	return value, err == nil, err
+	return nil
 }
 
 // Write sets key with no lock or fence, for a value that is only a hint.
@@ -129,8 +131,8 @@ func (s *Store) strings(ctx context.Context, keys []string, read func(redis.Pipe
 	execute(ctx, pipe)
 	values := make([]string, len(keys))
 	for i, reply := range replies {
-		if err := reply.Err(); err != nil && !errors.Is(err, redis.Nil) && !redis.HasErrorPrefix(err, "WRONGTYPE") {
-			return nil, fmt.Errorf("reading %q: %w", keys[i], err)
+		if err := readError(keys[i], reply); err != nil {
+			return nil, err
 		}
 		values[i] = reply.Val()
 	}
