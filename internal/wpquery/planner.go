@@ -9,7 +9,7 @@ import (
 //
 // A plan (plan.go) considers every post that could match, and starts from the most selective index.
 // A window (window.go) considers only the first posts in the order, and stops at a full page.
-// For most lists a window is far cheaper, and for a rare value it is useless. The planner tries windows
+// For most lists a window is far cheaper, and for a rare value it is useless. The planner tries windows (walk.go)
 // for as long as estimates (estimate.go) and the windows' own yield say that they will pay, and then runs the plan.
 type planner struct {
 	site *lookups

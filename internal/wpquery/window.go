@@ -11,21 +11,6 @@ const (
 	maxWindow = 20_000
 	// minWindow is a size that costs little more than the statement itself.
 	minWindow = 128
-	// maxWindows is the number of windows along an index after which the plan runs.
-	maxWindows = 3
-	// margin is how much further than expected a window must be able to reach.
-	margin = 1.3
-	// surprising is the number of hits that estimates must have promised for a window with none to disprove them.
-	surprising = 5
-)
-
-// What a window along an index may cost: a fixed time, plus a share of the plan that grows with the reason for hope.
-const (
-	fixedBudget    = 300  // microseconds
-	blindShare     = 0.05 // while nothing is known
-	hopefulShare   = 0.1  // after a window that found nothing, or if the cost of the plan is itself a guess
-	countedShare   = 0.3  // behind a gate, if indexes have counted the posts that pass each test
-	promisingShare = 0.6  // after one that found some
 )
 
 // window is a statement that selects ID and the keys k0, k1 and so on of a stretch of the posts in the order.
@@ -41,88 +26,6 @@ func (p *planner) indexWindow(m model) window {
 	bare := *p
 	bare.withParents, bare.withPosts = false, false
 	return window{tests: m.arranged(p.filter()), sql: func(stretch span) string { return bare.planSQL(plan{}, stretch) }}
-}
-
-// walk tries one window after another along the index that has the posts in order.
-func (p *planner) walk(ctx context.Context, page span) ([]hit, bool, error) {
-	m := model{p.estimates, 1}
-	w := p.indexWindow(m)
-	affordable := func(share float64) float64 {
-		fixed, perPost := w.gate.cost(m, w.tests)
-		perPost += (indexRowCost*m.stretch/m.posts + tempRowCost) * float64(len(p.kinds))
-		return min((fixedBudget+share*p.cheapest().cost-fixed)/perPost, maxWindow)
-	}
-	needed := float64(page.end())
-
-	// expected is how far a window must reach. At first it is the least that this can be.
-	known := conjoin(slices.DeleteFunc(slices.Clone(p.tests), isGuessed))
-	expected := needed / m.passes(known)
-	w.gate = m.gateFor(p.tests, expected)
-	hopeless := func() bool { return affordable(promisingShare) < margin*expected }
-	// Until its values are sampled, the plan may be costlier than it seems.
-	if hopeless() {
-		if err := p.sample(ctx); err != nil {
-			return nil, false, err
-		}
-		expected = needed / m.passes(known)
-		w.gate = m.gateFor(p.tests, expected)
-	}
-	if hopeless() {
-		return nil, false, nil
-	}
-	size := affordable(blindShare)
-	if w.gate.test != nil && !slices.ContainsFunc(p.tests, isUncounted) {
-		size = affordable(countedShare)
-	}
-	if size < expected && w.gate.listed {
-		w.gate.listed = false // A list does not pay for so few posts.
-		size = affordable(blindShare)
-	}
-	size = min(size, max(5*expected, minWindow))
-	var hits []hit
-	var reached int64
-	for range maxWindows {
-		more, err := p.look(ctx, w, span{offset: reached, size: int64(size) - reached}, page.end()-int64(len(hits)))
-		hits, reached = append(hits, more...), int64(size)
-		if err != nil || int64(len(hits)) == page.end() {
-			return page.cut(hits), err == nil, err
-		}
-		if size >= min(m.posts, maxWindow) {
-			break
-		}
-		if len(hits) == 0 && known != nil && size*m.passes(known) > surprising {
-			break // The matches are old, or of another kind, or there are none.
-		}
-		share := promisingShare
-		if len(hits) == 0 || known == nil {
-			share = hopefulShare
-		}
-		expected = size * needed / max(float64(len(hits)), 1)
-		// A hit or two say little of how common they are.
-		if doubtful := len(hits) <= 2; doubtful || hopeless() {
-			if err := p.sample(ctx); err != nil {
-				return nil, false, err
-			}
-			if w.tests = m.arranged(p.filter()); doubtful {
-				expected = max(expected, needed/m.passes(w.tests))
-			}
-		}
-		w.gate = m.gateFor(p.tests, expected-size)
-		if size = min(3*expected, size+affordable(share), maxWindow); size < margin*expected || expected > m.posts {
-			break
-		}
-	}
-	return nil, false, nil
-}
-
-// isGuessed reports whether nothing is known of the share of posts that pass.
-func isGuessed(c condition) bool {
-	return len(leaves[*rowTest](c)) == 0 && !hasIndexedTest(c)
-}
-
-// isUncounted reports whether no index knows the share of posts that pass.
-func isUncounted(c condition) bool {
-	return isGuessed(c) || slices.ContainsFunc(leaves[*rowTest](c), func(test *rowTest) bool { return test.value != "" })
 }
 
 // sortPostsFirst sorts the posts that pass the cheap tests, and applies the costly ones to the first of them.

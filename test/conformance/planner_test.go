@@ -78,3 +78,37 @@ func TestEveryPlanGivesTheSamePosts(t *testing.T) {
 		}
 	})
 }
+
+// enlarged is a server whose estimates are those of a site a hundred times the size.
+type enlarged struct{ database.Querier }
+
+func (e enlarged) Query(ctx context.Context, statement string) (database.Result, error) {
+	result, err := e.Querier.Query(ctx, statement)
+	if at := slices.IndexFunc(result.Columns, func(c database.Column) bool { return c.Name == "rows" }); at >= 0 {
+		for _, row := range result.Rows {
+			row[at].String += "00"
+		}
+	}
+	return result, err
+}
+
+func TestAnImportDoesNotMakeACommonTermsListReadAllItsPosts(t *testing.T) {
+	onEachServer(t, func(t *testing.T, s *server) {
+		b := plainBlog(t, s)
+		query, err := wpquery.Compile("cat=101", b.site, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		b.exec(t, "INSERT INTO wp_posts (post_date, post_date_gmt, post_modified, post_modified_gmt, post_title, post_content, post_excerpt, "+
+			"to_ping, pinged, post_content_filtered) SELECT '2030-01-01', NOW(), NOW(), NOW(), '', '', '', '', '', '' FROM wp_postmeta LIMIT 300")
+		if err := b.read(t, func(ctx context.Context, db database.Querier) error {
+			got, err := query.Run(ctx, enlarged{db}, wpquery.Options{})
+			if statements := strings.Join(got.SQL, "\n"); len(got.IDs) != 10 || strings.Contains(statements, ") source") {
+				t.Errorf("got %v from\n%s", got.IDs, statements)
+			}
+			return err
+		}); err != nil {
+			t.Fatal(err)
+		}
+	})
+}
