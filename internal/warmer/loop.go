@@ -196,5 +196,5 @@ func (w *Warmer) act(e *entry, d decision) {
 	}
 	// A key that is purged again and again is a stream of changes by another name.
 	budgeted := d.rebuild == Change || d.rebuild == Recheck || d.rebuild.fillsGap() && e.losses >= lossStreak
-	w.queue.put(e, ticket{d.rebuild, d.due, e.took, lane{slow: e.took > slowAfter, budgeted: budgeted, deferrable: d.rebuild == Recheck}})
+	w.queue.put(e, ticket{d.rebuild, e.local(d.due), e.took, lane{slow: e.took > slowAfter, budgeted: budgeted, deferrable: d.rebuild == Recheck}})
 }

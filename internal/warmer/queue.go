@@ -8,9 +8,18 @@ import (
 // ticket is an entry's place in the queue.
 type ticket struct {
 	cause Cause
-	due   time.Time
-	took  time.Duration
+	// due is on this replica's clock, and took is the length of the last rebuild.
+	due  time.Time
+	took time.Duration
 	lane
+}
+
+// turn puts a slow rebuild for a change behind quicker ones, which matters only when the budget cannot pay for all.
+func (t ticket) turn() time.Time {
+	if t.cause == Change {
+		return turnOf(t.due, t.took)
+	}
+	return t.due
 }
 
 // lane groups the rebuilds that wait for the same things.
@@ -24,7 +33,7 @@ type lane struct {
 }
 
 // compare puts missing entries first, cheapest first since readers are missing all of them,
-// then what a user is waiting for, then the rest in the order in which they fell due.
+// then what a user is waiting for, then the rest in turn.
 func (t ticket) compare(other ticket) int {
 	if by := cmp.Compare(t.rank(), other.rank()); by != 0 {
 		return by
@@ -32,7 +41,7 @@ func (t ticket) compare(other ticket) int {
 	if t.cause.fillsGap() && other.cause.fillsGap() && t.took != other.took {
 		return cmp.Compare(t.took, other.took)
 	}
-	return t.due.Compare(other.due)
+	return t.turn().Compare(other.turn())
 }
 
 func (t ticket) rank() int {
@@ -95,7 +104,7 @@ func (q *queue) take(now time.Time) (next *entry, wait time.Duration) {
 		if first == nil || l.slow && q.busySlow >= max(1, q.workers-1) {
 			continue
 		}
-		if held := q.heldFor(l, now); held > 0 {
+		if held := q.heldFor(first.ticket, now); held > 0 {
 			wait = min(cmp.Or(wait, held), held)
 			continue
 		}
@@ -111,15 +120,18 @@ func (q *queue) take(now time.Time) (next *entry, wait time.Duration) {
 	if next.ticket.slow {
 		q.busySlow++
 	}
+	if next.ticket.budgeted {
+		q.budget.charge(next.ticket.took, now)
+	}
 	return next, 0
 }
 
-func (q *queue) heldFor(l lane, now time.Time) time.Duration {
+func (q *queue) heldFor(t ticket, now time.Time) time.Duration {
 	switch {
-	case l.deferrable:
+	case t.deferrable:
 		return q.budget.waitToSpare(now)
-	case l.budgeted:
-		return q.budget.wait(now)
+	case t.budgeted:
+		return q.budget.waitForTurn(t.turn(), now)
 	}
 	return 0
 }
@@ -131,6 +143,6 @@ func (q *queue) done(t ticket, took time.Duration, now time.Time) {
 		q.busySlow--
 	}
 	if t.budgeted {
-		q.budget.spend(took, now)
+		q.budget.settle(took, t.took, now)
 	}
 }

@@ -77,13 +77,58 @@ func TestChangesKeepWithinTheBudget(t *testing.T) {
 
 func TestSecondLooksLeaveTheSavingsToChanges(t *testing.T) {
 	q := newQueue(2, 0.5)
-	q.budget.spend(3*time.Second, zero) // That is 6 s of the 10 s saved.
+	q.budget.charge(3*time.Second, zero) // That is 6 s of the 10 s saved.
 	q.put(&entry{id: "look"}, ticket{cause: Recheck, lane: lane{budgeted: true, deferrable: true}})
 	q.put(&entry{id: "change"}, ticket{cause: Change, lane: lane{budgeted: true}})
 	running := drain(q, zero)
 	_, wait := q.take(zero)
 	if later := drain(q, at(wait)); !slices.Equal(running, []string{"change"}) || wait != time.Second || !slices.Equal(later, []string{"look"}) {
 		t.Errorf("%q ran at once, and %q after %v", running, later, wait)
+	}
+}
+
+// simulate changes each entry again as soon as its period has passed since its rebuild, for ten minutes.
+// It returns the longest that each waited, and the share of the time that the rebuilds took.
+func simulate(q *queue, took, period []time.Duration) (longest []time.Duration, share float64) {
+	const span = 10 * time.Minute
+	entries, next := make([]*entry, len(took)), make([]time.Time, len(took))
+	for i := range entries {
+		entries[i], next[i] = &entry{}, zero
+	}
+	longest = make([]time.Duration, len(took))
+	for now := zero; now.Before(at(span)); now = now.Add(time.Millisecond) {
+		for i, e := range entries {
+			if !next[i].IsZero() && !next[i].After(now) {
+				q.put(e, ticket{Change, next[i], took[i], lane{budgeted: true}})
+				next[i] = time.Time{}
+			}
+			if next[i].IsZero() {
+				longest[i] = max(longest[i], now.Sub(e.ticket.due))
+			}
+		}
+		if e, _ := q.take(now); e != nil {
+			i := slices.Index(entries, e)
+			q.done(e.ticket, took[i], now)
+			next[i], share = now.Add(period[i]), share+float64(took[i])/float64(span)
+		}
+	}
+	return longest, share
+}
+
+func TestSlowChangesOverTheBudgetDelayNoQuickOne(t *testing.T) {
+	took := append(slices.Repeat([]time.Duration{80 * time.Millisecond}, 20), 5*time.Millisecond)
+	period := append(slices.Repeat([]time.Duration{time.Second}, 20), 50*time.Millisecond)
+	longest, share := simulate(newQueue(4, 0.5), took, period)
+	if quick, slow := longest[20], slices.Max(longest[:20]); quick > 5*time.Millisecond || slow > 5*time.Second || share < 0.49 || share > 0.51 {
+		t.Errorf("the quick entry waited up to %v and the slow ones %v, in %.3f of the time", quick, slow, share)
+	}
+}
+
+func TestQuickChangesOverTheBudgetStarveNoSlowOne(t *testing.T) {
+	took := append(slices.Repeat([]time.Duration{5 * time.Millisecond}, 20), 900*time.Millisecond)
+	longest, _ := simulate(newQueue(4, 0.5), took, slices.Repeat([]time.Duration{50 * time.Millisecond}, 21))
+	if slow := longest[20]; slow > time.Minute {
+		t.Errorf("the slow entry waited %v", slow)
 	}
 }
 
