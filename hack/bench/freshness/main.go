@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/keepwarm/keepwarm/api/v1alpha1"
 	"github.com/keepwarm/keepwarm/hack/measure"
 	"github.com/keepwarm/keepwarm/test/site"
 	"github.com/keepwarm/keepwarm/test/stack"
@@ -19,6 +20,7 @@ var (
 	seed   = flag.Uint64("seed", 1, "the site's seed")
 	scale  = flag.Float64("scale", 1, "the site's size, as a multiple of the reference site's")
 	period = flag.Duration("period", 30*time.Second, "how long each stream of writes lasts")
+	budget = flag.Int("budget", 50, "the backend's changes.budgetPercent")
 	saves  = flag.Int("saves", 200, "how many saves the stamps get, 1.4 s apart on average")
 )
 
@@ -38,7 +40,8 @@ type bench struct {
 func run(ctx context.Context) error {
 	world, err := kube.Up(ctx, kube.Options{
 		Flavor: stack.InstalledFlavor(), Replicas: 3, RedisArgs: []string{"--notify-keyspace-events", "K$gxe"},
-		Site: site.Options{Seed: *seed, Scale: *scale},
+		Site:    site.Options{Seed: *seed, Scale: *scale},
+		Backend: func(spec *v1alpha1.CacheBackendSpec) { spec.Changes.BudgetPercent = int32(*budget) },
 		// As on a well-run site, the data fits in memory.
 		MySQLFlags: []string{fmt.Sprintf("--innodb-buffer-pool-size=%.0fM", 256+256**scale)},
 	})

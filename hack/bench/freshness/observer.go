@@ -30,6 +30,8 @@ type effect struct {
 	// key and holding, if set, say which values the write can change: a later write may well push the same
 	// post out of another list, or pull it into one.
 	key, holding string
+	// price marks a cut in price, which changes the slowest lists.
+	price bool
 	// shown has the time at which each of those values was read with the effect.
 	shown []time.Time
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -118,7 +119,7 @@ func (e *editor) write(ctx context.Context, n int) error {
 			"VALUES (LAST_INSERT_ID(), %d, 0), (LAST_INSERT_ID(), %d, 0); COMMIT", "post", "publish", 0, title, tag, tag+1)
 	case 2:
 		product := e.products[n/4%len(e.products)]
-		change.text = postText(product)
+		change.text, change.price = postText(product), true
 		statement = fmt.Sprintf("UPDATE wordpress.wp_postmeta SET meta_value = 0.99 - %d / 100000 WHERE post_id = %d AND meta_key = '_price'", n, product)
 	case 3:
 		post, list, err = e.listedPost()
@@ -152,6 +153,8 @@ func (b *bench) mixedWrites(ctx context.Context) error {
 	}
 	delays := b.observer.delays(e.effects)
 	report("write to the last value that it changes", spread(delays), "p99 100 ms")
+	others := slices.DeleteFunc(slices.Clone(e.effects), func(change *effect) bool { return change.price })
+	report("the same, leaving out cuts in price", spread(b.observer.delays(others)), "")
 	report("writes that changed no value", fmt.Sprint(len(e.effects)-len(delays)), "")
 	report("rebuilds for each that changed a value", fmt.Sprintf("%.2f (%.0f / %.0f)", t.rebuilds/t.changed, t.rebuilds, t.changed), "3")
 	report("database time of the rebuilds", fmt.Sprintf("%.0f%% of a connection", 100*t.database/period.Seconds()), "")
