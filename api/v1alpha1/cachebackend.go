@@ -102,6 +102,13 @@ type MySQLServer struct {
 	Login `json:",inline"`
 }
 
+// Charset is the character set in which a site talks to MySQL. WordPress takes utf8 for utf8mb4.
+// +kubebuilder:validation:Enum=utf8mb4;utf8;latin1
+type Charset string
+
+// CharsetLatin1 is the one character set that changes how the operator connects.
+const CharsetLatin1 Charset = "latin1"
+
 // MySQL is the database that queries run on.
 type MySQL struct {
 	MySQLServer `json:",inline"`
@@ -111,6 +118,10 @@ type MySQL struct {
 	// +kubebuilder:validation:MaxLength=64
 	// +required
 	Database string `json:"database"`
+
+	// Charset is DB_CHARSET in wp-config.php. It is needed only if the site's tables are not in UTF-8.
+	// +optional
+	Charset Charset `json:"charset,omitempty"`
 
 	// MaxConcurrentQueries caps the rebuilds that run at once, across all replicas.
 	// +kubebuilder:default=4

@@ -45,6 +45,12 @@ func (b *builder) build(ctx context.Context, attempt warmer.Attempt) (warmer.Res
 	var built plan.Built
 	var result warmer.Result
 	err = s.pool.Read(ctx, limits, func(ctx context.Context, db database.Querier) (err error) {
+		if !s.charsetKnown.Load() {
+			if err := plan.CheckCharset(ctx, db, s.spec); err != nil {
+				return err
+			}
+			s.charsetKnown.Store(true)
+		}
 		began := time.Now()
 		built, err = p.Build(ctx, db)
 		result.Took = time.Since(began)

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,9 +20,9 @@ import (
 	"github.com/keepwarm/keepwarm/internal/database"
 )
 
-// ResolveMySQL reads the Secrets and certificates that server refers to.
-func ResolveMySQL(ctx context.Context, reader client.Reader, namespace string, server v1alpha1.MySQLServer) (database.Server, error) {
-	resolved, err := resolveMySQL(ctx, reader, namespace, server)
+// ResolveMySQL reads the Secrets and certificates that spec refers to.
+func ResolveMySQL(ctx context.Context, reader client.Reader, namespace string, spec *v1alpha1.MySQL) (database.Server, error) {
+	resolved, err := resolveMySQL(ctx, reader, namespace, spec.MySQLServer, spec.Charset)
 	return resolved.Server, err
 }
 
@@ -31,7 +32,9 @@ type mysqlServer struct {
 	digest string
 }
 
-func resolveMySQL(ctx context.Context, reader client.Reader, namespace string, spec v1alpha1.MySQLServer) (mysqlServer, error) {
+func resolveMySQL(
+	ctx context.Context, reader client.Reader, namespace string, spec v1alpha1.MySQLServer, charset v1alpha1.Charset,
+) (mysqlServer, error) {
 	from := newCredentials(reader, namespace)
 	username, password, err := from.login(ctx, spec.Username, spec.SecretRef)
 	if err != nil {
@@ -44,8 +47,10 @@ func resolveMySQL(ctx context.Context, reader client.Reader, namespace string, s
 	if err != nil {
 		return mysqlServer{}, err
 	}
-	from.note(string(spec.Address))
-	server := database.Server{Address: string(spec.Address), Username: username, Password: password, TLS: config}
+	server := database.Server{
+		Address: string(spec.Address), Username: username, Password: password, TLS: config, Latin1: charset == v1alpha1.CharsetLatin1,
+	}
+	from.note(server.Address, strconv.FormatBool(server.Latin1))
 	return mysqlServer{server, from.digest()}, nil
 }
 

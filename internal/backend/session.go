@@ -3,6 +3,7 @@ package backend
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -47,6 +48,8 @@ type session struct {
 	toPlan workqueue.TypedDelayingInterface[Name]
 	// zones, by blog, is the planner's own.
 	zones map[int64]zone
+	// charsetKnown is set once a rebuild has found the backend's character set to fit the site.
+	charsetKnown atomic.Bool
 
 	mu         sync.Mutex // guards what follows
 	connectErr error

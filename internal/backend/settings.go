@@ -38,11 +38,11 @@ func (s *Settings) resolve(ctx context.Context, reader client.Reader) (err error
 		return err
 	}
 	s.digest = from.digest()
-	if s.mysql, err = resolveMySQL(ctx, reader, namespace, spec.MySQL.MySQLServer); err != nil {
+	if s.mysql, err = resolveMySQL(ctx, reader, namespace, spec.MySQL.MySQLServer, spec.MySQL.Charset); err != nil {
 		return err
 	}
 	if s.writer = s.mysql; spec.Changes.Writer != nil {
-		s.writer, err = resolveMySQL(ctx, reader, namespace, *spec.Changes.Writer)
+		s.writer, err = resolveMySQL(ctx, reader, namespace, *spec.Changes.Writer, "")
 	}
 	s.digest += s.mysql.digest + s.writer.digest
 	return err

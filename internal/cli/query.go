@@ -192,13 +192,15 @@ func (r *queryRun) connect(ctx context.Context, name types.NamespacedName) *conn
 		return at
 	}
 	mysql := &at.backend.Spec.MySQL
-	server, err := backend.ResolveMySQL(ctx, r.reader, name.Namespace, mysql.MySQLServer)
+	server, err := backend.ResolveMySQL(ctx, r.reader, name.Namespace, mysql)
 	if err == nil {
 		at.pool, err = database.Open(server)
 	}
 	if err == nil {
-		// The operator's connections are open already, so signing in is no part of a rebuild's time.
-		err = at.pool.Ping(ctx, mysql.Database)
+		// The operator's connections are open already, so signing in and this check are no part of a rebuild's time.
+		err = at.pool.Read(ctx, database.Limits{Database: mysql.Database, Timeout: time.Minute}, func(ctx context.Context, db database.Querier) error {
+			return plan.CheckCharset(ctx, db, &at.backend.Spec)
+		})
 	}
 	at.unreachable = err
 	return at

@@ -20,12 +20,14 @@ const (
 	idleLimit = silenceLimit - answerTimeout
 )
 
-// Server is an address and an account.
+// Server is an address, and how to connect to it.
 type Server struct {
 	Address  string
 	Username string
 	Password string
 	TLS      *tls.Config
+	// Latin1 makes the connections use that character set in place of utf8mb4.
+	Latin1 bool
 }
 
 // Pool holds the connections to one server under one account, whatever database they read.

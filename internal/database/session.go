@@ -82,7 +82,7 @@ func connect(ctx context.Context, server Server) (*session, error) {
 		return nil, s.classify(err)
 	}
 	s.conn = conn.(driverConn)
-	if err := s.setUp(ctx); err != nil {
+	if err := s.setUp(ctx, server); err != nil {
 		s.close()
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func connect(ctx context.Context, server Server) (*session, error) {
 	return s, nil
 }
 
-func (s *session) setUp(ctx context.Context) error {
+func (s *session) setUp(ctx context.Context, server Server) error {
 	result, err := s.command(ctx, "SELECT VERSION(), @@SESSION.sql_mode, GET_LOCK("+Quote(s.name)+", 0), "+
 		"@@GLOBAL.read_only /*M! , @@GLOBAL.gtid_slave_pos */")
 	if err != nil {
@@ -111,9 +111,13 @@ func (s *session) setUp(ctx context.Context) error {
 	if _, err := s.command(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"); err != nil {
 		return err
 	}
-	_, err = s.command(ctx, fmt.Sprintf("SET NAMES utf8mb4 COLLATE utf8mb4_unicode_520_ci, sql_mode = %s, autocommit = 0, "+
-		"completion_type = 0, wait_timeout = %[2]d, net_read_timeout = %[2]d, net_write_timeout = %[2]d",
-		Quote(strings.Join(modes, ",")), int(silenceLimit.Seconds())))
+	names := "utf8mb4 COLLATE utf8mb4_unicode_520_ci"
+	if server.Latin1 {
+		names = "latin1"
+	}
+	_, err = s.command(ctx, fmt.Sprintf("SET NAMES %s, sql_mode = %s, autocommit = 0, "+
+		"completion_type = 0, wait_timeout = %[3]d, net_read_timeout = %[3]d, net_write_timeout = %[3]d",
+		names, Quote(strings.Join(modes, ",")), int(silenceLimit.Seconds())))
 	return err
 }
 

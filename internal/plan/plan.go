@@ -131,6 +131,7 @@ func fingerprint(query *v1alpha1.CachedQuerySpec, backend *v1alpha1.CacheBackend
 	digest := sha256.New()
 	digest.Write(php.Serialize(php.List(
 		identity, string(query.Reader), query.BlogID, string(backend.MySQL.Address), backend.MySQL.Database,
+		backend.MySQL.Charset == v1alpha1.CharsetLatin1,
 	)))
 	digest.Write(mustJSON(&backend.WordPress))
 	return hex.EncodeToString(digest.Sum(nil)[:16])

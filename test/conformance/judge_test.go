@@ -4,7 +4,9 @@ package conformance
 
 import (
 	"bytes"
+	"cmp"
 	"go/version"
+	"maps"
 	"testing"
 	"time"
 
@@ -15,11 +17,12 @@ import (
 func (b blog) judge(t *testing.T) *Judge {
 	t.Helper()
 	wordpress := stack.WordPress{MySQL: b.Addr, Database: b.database, MustUsePlugins: []string{stack.Root("test", "conformance", "testdata", "registrations.php")}}
+	wordpress.Constants = map[string]any{"DB_CHARSET": cmp.Or(b.charset, "utf8mb4")}
 	if b.site.Multisite {
-		wordpress.Constants = map[string]any{
+		maps.Copy(wordpress.Constants, map[string]any{
 			"MULTISITE": true, "SUBDOMAIN_INSTALL": false, "DOMAIN_CURRENT_SITE": "site.test", "PATH_CURRENT_SITE": "/",
 			"SITE_ID_CURRENT_SITE": 1, "BLOG_ID_CURRENT_SITE": 1,
-		}
+		})
 	}
 	judge, err := StartJudge(t.Context(), wordpress)
 	if err != nil {

@@ -5,11 +5,15 @@ package conformance
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/keepwarm/keepwarm/internal/database"
+	"github.com/keepwarm/keepwarm/test/site"
 )
 
 func TestLiveAnswers(t *testing.T) {
@@ -20,6 +24,25 @@ func TestLiveAnswers(t *testing.T) {
 				b.compareLive(t, b.judge(t), append(recordedCases(t), Generated(2, 250)...))
 			})
 		}
+	})
+}
+
+func TestLiveAnswersInLatin1(t *testing.T) {
+	onEachServer(t, func(t *testing.T, s *server) {
+		pool, err := database.Open(database.Server{Address: s.Addr, Username: "root", Latin1: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer pool.Close()
+		old := server{MySQL: s.MySQL, name: s.name, pool: pool}
+		b := old.load(t, site.Options{Database: "old", Scale: 0.02})
+		b.charset = "latin1"
+		for _, table := range []string{"posts", "postmeta", "terms", "term_taxonomy", "options", "users"} {
+			b.exec(t, "SET sql_mode = ''; ALTER TABLE wp_"+table+" CONVERT TO CHARACTER SET latin1; SET sql_mode = DEFAULT")
+		}
+		b.exec(t, fmt.Sprintf("UPDATE wp_posts SET post_title = CONCAT(_latin1 x'%x', ID) WHERE ID %% 3 = 0", "東京 café "))
+		judge := b.judge(t)
+		b.compareLive(t, judge, append(mustCases(t, "everyday"), caseOf(t, `{"s": "東京"}`), caseOf(t, `{"s": "café", "orderby": "title"}`)))
 	})
 }
 

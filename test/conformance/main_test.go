@@ -61,6 +61,8 @@ type blog struct {
 	*server
 	database string
 	site     wpquery.Site
+	// charset is DB_CHARSET, by default utf8mb4.
+	charset string
 }
 
 // blogs make the sites that the cases run on, by name.

@@ -98,7 +98,10 @@ func (s *tenant) number(name string, seconds float64) string {
 	return fmt.Sprintf(`key: %[2]s, group: g, sql: {shape: Value, query: "SELECT n + SLEEP(%[3]v) AS '%[1]s/%[2]s' FROM %[1]s"}`, s.Namespace, name, seconds)
 }
 
-func (s *tenant) key(name string) string { return s.backend.Spec.WordPress.KeyPrefix + "wp:g:" + name }
+func (s *tenant) key(name string) string {
+	wordpress := &s.backend.Spec.WordPress
+	return wordpress.KeyPrefix + strings.TrimSuffix(wordpress.TablePrefix, "_") + ":g:" + name
+}
 
 func (s *tenant) setNumber(n int) { s.SQL("UPDATE wordpress.%s SET n = %d", s.Namespace, n) }
 

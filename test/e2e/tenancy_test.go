@@ -74,6 +74,21 @@ func TestAWrongSerializerWritesNothing(t *testing.T) {
 	s.untilValue("after", string(php.Igbinary("1")))
 }
 
+func TestTablesNotInUTF8WaitForTheSitesCharset(t *testing.T) {
+	t.Parallel()
+	s := newTenant(t, 1, func(spec *v1alpha1.CacheBackendSpec) { spec.WordPress.TablePrefix = "old_" })
+	s.SQL("DROP TABLE IF EXISTS wordpress.old_posts; CREATE TABLE wordpress.old_posts (post_content TEXT) CHARSET latin1; "+
+		"INSERT INTO wordpress.old_posts VALUES (x'%x')", "café")
+	s.apply("text", "key: text, group: g, ttl: 1h, sql: {shape: Value, query: SELECT post_content FROM old_posts}")
+	s.untilCondition("text", v1alpha1.ConditionStalled, v1alpha1.ReasonQueryFailed, "old_posts is stored in latin1", "spec.mysql.charset")
+	s.untilValue("text", "")
+
+	for _, step := range [][2]string{{"latin1", "café"}, {"utf8", "cafÃ©"}} {
+		s.kubectl("patch", "cachebackend", "default", "--type=merge", `-p={"spec":{"mysql":{"charset":"`+step[0]+`"}}}`)
+		s.untilValue("text", step[1])
+	}
+}
+
 func TestAListThatTheSiteFiltersIsLeftToTheSite(t *testing.T) {
 	t.Parallel()
 	s := newTenant(t, 2, nil)

@@ -41,11 +41,13 @@ final class Backend {
 	private static function mysql(): array {
 		global $wpdb;
 		[ $host, $port ] = $wpdb->parse_db_host( DB_HOST ) ?: array( null, null );
+		// Without DB_CHARSET, only the server knows.
+		$charset = (string) $wpdb->get_var( 'SELECT @@character_set_client' );
 		return array(
 			'address'   => self::address( $host, $port, 'mysql', 3306 ),
 			'database'  => DB_NAME,
 			'secretRef' => array( 'name' => 'keepwarm-mysql' ),
-		);
+		) + ( 0 === strpos( $charset, 'utf8' ) ? array() : array( 'charset' => $charset ) );
 	}
 
 	private static function redis(): array {

@@ -195,6 +195,14 @@ spec:
                     - message: write host:port, such as mysql:3306 or redis:6379,
                         with no scheme, user or path
                       rule: self.matches('^([A-Za-z0-9._-]+|[[][0-9A-Fa-f:.]+[]]):[0-9]{1,5}$')
+                  charset:
+                    description: Charset is DB_CHARSET in wp-config.php. It is needed
+                      only if the site's tables are not in UTF-8.
+                    enum:
+                    - utf8mb4
+                    - utf8
+                    - latin1
+                    type: string
                   database:
                     description: Database is the site's database, DB_NAME in wp-config.php.
                     maxLength: 64
