@@ -32,6 +32,8 @@ type walker struct {
 	// known are the tests of whose share something is known, and counted says that indexes know that of all.
 	known   condition
 	counted bool
+	// metGap is set once a window has had none of the matches promised.
+	metGap bool
 }
 
 // walk tries one window after another.
@@ -124,12 +126,13 @@ func (w *walker) nextReach(ctx context.Context, reached float64, found int) (flo
 }
 
 // reachPastGap follows a window that had none of the matches promised. They may be old, or of another kind, or there are none.
-// But those that an index has counted may only be behind a run of other posts, such as an import, which is worth a cheap look.
+// But those that an index has counted may only be behind a run of other posts, such as an import, which is worth one cheap look.
 func (w *walker) reachPastGap(reached float64) float64 {
 	reach := min(reached+w.affordable(blindShare), 16*reached, maxWindow)
-	if !w.counted && w.window.gate.test == nil || reach < 3*reached {
+	if w.metGap || !w.counted && w.window.gate.test == nil || reach < 3*reached {
 		return 0
 	}
+	w.metGap = true
 	return reach
 }
 
