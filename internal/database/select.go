@@ -87,6 +87,9 @@ func objection(ts tokens, i int) string {
 		return "the server would run this /*! comment: remove it, or write its content plainly"
 	case t.kind == hint && limitLiftingHint.MatchString(t.text):
 		return "the hint " + strings.ToUpper(limitLiftingHint.FindString(t.text)) + " could lift the limits on the query: remove it, and set spec.timeout"
+	// A latin1 connection takes this byte for a space, and would find a keyword after it.
+	case t.isName() && !t.isQuoted() && strings.Contains(t.text, "\xa0"):
+		return strconv.Quote(t.text) + " holds a no-break space, or a letter that can be read as one: use a plain space, or put the name in backticks"
 	case t.is(";"):
 		return "only one statement is allowed: make a CachedQuery for each"
 	case t.is(`\`):

@@ -22,6 +22,9 @@ func TestParseSelectRefuses(t *testing.T) {
 		"WITH a AS (SELECT 1) DELETE FROM t":     "DELETE",
 		"WITH a AS (SELECT 1) UPDATE t SET x=1":  "UPDATE",
 		"SELECT 1\ninto outfile 'x'":             "line 2: INTO",
+		"SELECT 1 àINTO @a":                      "no-break space",
+		"SELECT t.àINTO @a":                      "no-break space",
+		"SELECT\u00a01":                          `"SELECT\u00a01" holds a no-break space`,
 		"SELECT 1.0INTO @a":                      "INTO",
 		"SELECT 1e1INTO @a":                      "INTO",
 		"SELECT 1.INTO @a":                       "INTO",
@@ -74,6 +77,7 @@ func TestParseSelectBinds(t *testing.T) {
 	}{
 		{"\ufeff/* lead */ select 1 -- why; not?\r\n;; # end", nil, "select 1"},
 		{"(SELECT 'INTO', t.into, `for` FROM t) UNION (SELECT REPLACE(a, ';', ''), id%d, 3)", nil, ""},
+		{"SELECT 'à' AS `voilà`, 1 AS été", nil, ""},
 		{"SELECT /*+ NO_INDEX(t) */ a /* ? */ FROM t", nil, ""},
 		{"SELECT ?, ?, ?, ?, ?, ?", []any{nil, true, "it's", int64(-3), 1.5, json.Number("1.50")}, "SELECT NULL, 1, 'it''s', -3, 1.5, 1.50"},
 		{"SELECT x?, ?e3, 'a'? LIMIT?", []any{"41", 1, "b", 2}, "SELECT x '41', 1 e3, 'a' 'b' LIMIT 2"},

@@ -29,6 +29,8 @@ func (t token) is(text string) bool {
 
 func (t token) isName() bool { return t.kind == word || t.kind == name }
 
+func (t token) isQuoted() bool { return t.end-t.start > len(t.text) }
+
 type tokens []token
 
 // at returns the token at i, or an empty one beyond either end.
