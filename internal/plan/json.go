@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/keepwarm/keepwarm/api/v1alpha1"
 	"github.com/keepwarm/keepwarm/internal/database"
@@ -16,6 +17,10 @@ import (
 
 // jsonDocument wraps the data for the JSON reader. The data's own bytes are the part that is equal from build to build.
 func jsonDocument(data any, now time.Time) (document, content []byte, err error) {
+	if !isUTF8(data) {
+		return nil, nil, fmt.Errorf("%w: the result holds text that is not UTF-8, which JSON cannot carry: "+
+			"if the site's text is really latin1, use a backend with spec.mysql.charset: utf8mb4", database.ErrRejected)
+	}
 	var out bytes.Buffer
 	out.WriteString(`{"generatedAt":"` + now.UTC().Format("2006-01-02T15:04:05.000Z") + `","data":`)
 	start := out.Len()
@@ -28,6 +33,23 @@ func jsonDocument(data any, now time.Time) (document, content []byte, err error)
 	end := len(document) - 1
 	document[end] = '}' // in place of the encoder's newline
 	return document, document[start:end], nil
+}
+
+// isUTF8 finds what the encoder would silently replace.
+func isUTF8(data any) bool {
+	switch data := data.(type) {
+	case string:
+		return utf8.ValidString(data)
+	case []any:
+		return !slices.ContainsFunc(data, func(item any) bool { return !isUTF8(item) })
+	case map[string]any:
+		for _, member := range data {
+			if !isUTF8(member) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // postsForJSON gives $query->posts native types, and leaves out what a visitor may not see.

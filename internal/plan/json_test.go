@@ -44,6 +44,26 @@ func TestJSONHasNativeTypes(t *testing.T) {
 	}
 }
 
+func TestJSONRefusesTextThatIsNotUTF8(t *testing.T) {
+	onEachServer(t, func(t *testing.T, s *server) {
+		pool, err := database.Open(database.Server{Address: s.Addr, Username: "root", Latin1: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer pool.Close()
+		for text, want := range map[string]error{"caf\xe9": database.ErrRejected, "café": nil} {
+			p := mustCompile(t, jsonSQL(fmt.Sprintf("SELECT _latin1 x'%x' AS word", text)))
+			err := pool.Read(t.Context(), limits, func(ctx context.Context, db database.Querier) error {
+				_, err := p.Build(ctx, db)
+				return err
+			})
+			if !errors.Is(err, want) {
+				t.Errorf("%q gives the error %v", text, err)
+			}
+		}
+	})
+}
+
 func TestJSONDocumentDiffersOnlyInItsTime(t *testing.T) {
 	p := mustCompile(t, forJSON+"args: {post_type: note}")
 	began := time.Now().Truncate(time.Millisecond)
