@@ -9,7 +9,7 @@ const (
 	// becomes a debt, during which all changes wait.
 	announceAfter = 100 * time.Millisecond
 
-	// A change's rebuild leaves savings of reserveFactor times its own length to quicker ones, up to mostReserved.
+	// A change's rebuild waits for savings of reserveFactor times its own length, up to mostReserved, which keeps them for quicker ones.
 	// So that it is not put off for ever, the reserve wears off, at 1/reserveWear of the time that it waits.
 	reserveFactor = 25
 	mostReserved  = budgetBurst / 4

@@ -14,7 +14,7 @@ type ticket struct {
 	lane
 }
 
-// turn puts a slow rebuild for a change behind quicker ones, which matters only when the budget cannot pay for all.
+// turn puts a slow rebuild for a change behind quicker ones, when the budget or the workers cannot serve all.
 func (t ticket) turn() time.Time {
 	if t.cause == Change {
 		return turnOf(t.due, t.took)
