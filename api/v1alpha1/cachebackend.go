@@ -119,7 +119,7 @@ type MySQL struct {
 	// +required
 	Database string `json:"database"`
 
-	// Charset is DB_CHARSET in wp-config.php. It is needed only if the site's tables are not in UTF-8.
+	// Charset is DB_CHARSET in wp-config.php. It is needed if that is latin1, or if the site's tables are not in UTF-8.
 	// +optional
 	Charset Charset `json:"charset,omitempty"`
 

@@ -46,10 +46,11 @@ func (b *builder) build(ctx context.Context, attempt warmer.Attempt) (warmer.Res
 	var result warmer.Result
 	err = s.pool.Read(ctx, limits, func(ctx context.Context, db database.Querier) (err error) {
 		if !s.charsetKnown.Load() {
-			if err := plan.CheckCharset(ctx, db, s.spec); err != nil {
+			settled, err := plan.CheckCharset(ctx, db, s.spec)
+			if err != nil {
 				return err
 			}
-			s.charsetKnown.Store(true)
+			s.charsetKnown.Store(settled)
 		}
 		began := time.Now()
 		built, err = p.Build(ctx, db)

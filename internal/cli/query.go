@@ -199,7 +199,8 @@ func (r *queryRun) connect(ctx context.Context, name types.NamespacedName) *conn
 	if err == nil {
 		// The operator's connections are open already, so signing in and this check are no part of a rebuild's time.
 		err = at.pool.Read(ctx, database.Limits{Database: mysql.Database, Timeout: time.Minute}, func(ctx context.Context, db database.Querier) error {
-			return plan.CheckCharset(ctx, db, &at.backend.Spec)
+			_, err := plan.CheckCharset(ctx, db, &at.backend.Spec)
+			return err
 		})
 	}
 	at.unreachable = err

@@ -77,7 +77,11 @@ func TestAWrongSerializerWritesNothing(t *testing.T) {
 func TestTablesNotInUTF8WaitForTheSitesCharset(t *testing.T) {
 	t.Parallel()
 	s := newTenant(t, 1, func(spec *v1alpha1.CacheBackendSpec) { spec.WordPress.TablePrefix = "old_" })
-	s.SQL("DROP TABLE IF EXISTS wordpress.old_posts; CREATE TABLE wordpress.old_posts (post_content TEXT) CHARSET latin1; "+
+	s.SQL("DROP TABLE IF EXISTS wordpress.old_posts")
+	s.apply("early", "key: early, group: g, ttl: 1h, sql: {shape: Value, query: SELECT 'no posts yet'}")
+	s.untilValue("early", "no posts yet")
+
+	s.SQL("CREATE TABLE wordpress.old_posts (post_content TEXT) CHARSET latin1; "+
 		"INSERT INTO wordpress.old_posts VALUES (x'%x')", "café")
 	s.apply("text", "key: text, group: g, ttl: 1h, sql: {shape: Value, query: SELECT post_content FROM old_posts}")
 	s.untilCondition("text", v1alpha1.ConditionStalled, v1alpha1.ReasonQueryFailed, "old_posts is stored in latin1", "spec.mysql.charset")

@@ -46,8 +46,9 @@ final class Backend {
 		return array(
 			'address'   => self::address( $host, $port, 'mysql', 3306 ),
 			'database'  => DB_NAME,
+			'charset'   => 0 === strpos( $charset, 'utf8' ) ? 'utf8mb4' : $charset,
 			'secretRef' => array( 'name' => 'keepwarm-mysql' ),
-		) + ( 0 === strpos( $charset, 'utf8' ) ? array() : array( 'charset' => $charset ) );
+		);
 	}
 
 	private static function redis(): array {

@@ -197,7 +197,7 @@ spec:
                       rule: self.matches('^([A-Za-z0-9._-]+|[[][0-9A-Fa-f:.]+[]]):[0-9]{1,5}$')
                   charset:
                     description: Charset is DB_CHARSET in wp-config.php. It is needed
-                      only if the site's tables are not in UTF-8.
+                      if that is latin1, or if the site's tables are not in UTF-8.
                     enum:
                     - utf8mb4
                     - utf8
