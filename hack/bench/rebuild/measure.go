@@ -60,6 +60,10 @@ func (b *bench) measureAll(ctx context.Context, name string, cases []conformance
 		if _, invalid := errors.AsType[*plan.Error](err); c.File == "generated" && (invalid || errors.Is(err, database.ErrRejected)) {
 			continue // WordPress fails on these args too, or the result is past the limits.
 		}
+		if errors.Is(err, database.ErrRejected) {
+			fmt.Printf("  %-48s NOT TIMED: %v\n", c.ID, err) // On a large site, a list without paging can pass the limits.
+			continue
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", c.ID, err)
 		}
