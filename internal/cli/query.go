@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -165,14 +166,12 @@ func (r *queryRun) build(ctx context.Context, at *connection, object *manifest.O
 	})
 	took := time.Since(began)
 	record.Milliseconds = float64(took.Microseconds()) / 1000
-	if err != nil {
+	record.Rows, record.Bytes, record.SQL = built.Rows, len(built.Value), strings.Join(built.SQL, ";\n")
+	// A query that times out is the one whose plan is wanted most.
+	if !r.explain || err != nil && !errors.Is(err, database.ErrTimeout) {
 		return err
 	}
-	record.Rows, record.Bytes, record.SQL = built.Rows, len(built.Value), strings.Join(built.SQL, ";\n")
-	if !r.explain {
-		return nil
-	}
-	return read(func(ctx context.Context, db database.Querier) error {
+	unexplained := read(func(ctx context.Context, db database.Querier) error {
 		advice, err := compiled.Advise(ctx, db, built)
 		record.Explain, record.Advice = advice.Explain, advice.Notes
 		if cost := plan.CostAdvice(took, spec.TTL.Value()); cost != "" {
@@ -180,6 +179,10 @@ func (r *queryRun) build(ctx context.Context, at *connection, object *manifest.O
 		}
 		return err
 	})
+	if err != nil && unexplained != nil {
+		return fmt.Errorf("%w, and it cannot be explained: %w", err, unexplained)
+	}
+	return cmp.Or(err, unexplained)
 }
 
 func (r *queryRun) connect(ctx context.Context, name types.NamespacedName) *connection {

@@ -105,6 +105,24 @@ func TestOneFailingQueryDoesNotStopTheRest(t *testing.T) {
 	}
 }
 
+func TestAQueryThatTimesOutIsStillExplained(t *testing.T) {
+	// Every read of this site's posts is slow.
+	const onSite = " ON sluggish.* TO '" + kube.Username + "'@'127.0.0.1'; "
+	execSQL(t, "CREATE DATABASE sluggish; GRANT SELECT"+onSite+
+		"CREATE VIEW sluggish.wp_options AS SELECT * FROM wordpress.wp_options; "+
+		"CREATE VIEW sluggish.wp_posts AS SELECT * FROM wordpress.wp_posts WHERE SLEEP(ID + 30) = 0")
+	explain := func(spec string) outcome {
+		return keepwarm(t.Context(), queryYAML("q", spec+", timeout: 1s")+backendYAML("sluggish")+rightSecret, "query", "-f", "-", "--explain")
+	}
+	const list = "sql: {query: SELECT wp_posts.ID FROM wp_posts}"
+	explain(list+", key: k, group: g").want(t, 1, "past its timeout", "cannot be explained", "privileges")
+
+	execSQL(t, "GRANT SHOW VIEW"+onSite)
+	for _, spec := range []string{"args: {post_type: post}", list + ", key: k, group: g", list + ", reader: WPQuery"} {
+		explain(spec).want(t, 1, "past its timeout", "  SQL:\n", "wp_posts", "  Plan:\n    select_type")
+	}
+}
+
 func TestQueryReadsDatesInTheSitesZone(t *testing.T) {
 	if err := site.Load(t.Context(), world.MySQL.DB, site.Options{Database: "far_east", Scale: 0.001}); err != nil {
 		t.Fatal(err)

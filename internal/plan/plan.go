@@ -137,12 +137,12 @@ func fingerprint(query *v1alpha1.CachedQuerySpec, backend *v1alpha1.CacheBackend
 	return hex.EncodeToString(digest.Sum(nil)[:16])
 }
 
-// Build runs the query and encodes its result.
+// Build runs the query and encodes its result. If a statement fails, Built has only SQL, which ends with that one.
 func (p *Plan) Build(ctx context.Context, db database.Querier) (Built, error) {
 	began := time.Now()
 	result, err := p.source.read(ctx, db)
 	if err != nil {
-		return Built{}, err
+		return Built{SQL: result.sql}, err
 	}
 	built := Built{Rows: result.rows, SQL: result.sql, Interest: result.interest, Volatile: result.volatile, list: result.list}
 	if p.reader == v1alpha1.ReaderJSON {

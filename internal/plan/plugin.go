@@ -169,7 +169,7 @@ func (s *pluginStatement) read(ctx context.Context, db database.Querier) (answer
 	got := answer{sql: []string{s.text}, interest: s.interest, volatile: s.volatile}
 	list, err := db.Query(ctx, s.text)
 	if err != nil {
-		return answer{}, err
+		return got, err
 	}
 	ids := make([]int64, len(list.Rows))
 	for i, row := range list.Rows {
@@ -181,7 +181,7 @@ func (s *pluginStatement) read(ctx context.Context, db database.Querier) (answer
 		const foundRows = "SELECT FOUND_ROWS()"
 		count, err := db.Query(ctx, foundRows)
 		if err != nil {
-			return answer{}, err
+			return got, err
 		}
 		found, got.sql = php.ToInt(count.Rows[0][0].String), append(got.sql, foundRows)
 	}

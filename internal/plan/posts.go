@@ -115,7 +115,7 @@ func (s *postsSource) read(ctx context.Context, db database.Querier) (answer, er
 	}
 	result, err := query.Run(ctx, db, wpquery.Options{Now: now, ForPlugin: s.reader == v1alpha1.ReaderWPQuery})
 	if err != nil {
-		return answer{}, err
+		return answer{sql: result.SQL}, err
 	}
 	got := answer{rows: len(result.IDs), sql: result.SQL, interest: result.Interest, volatile: s.timed || query.Random()}
 	got.interest.Stamps = postsStamps(s.site, result.Interest)

@@ -92,7 +92,7 @@ func (s *statementSource) read(ctx context.Context, db database.Querier) (answer
 	}
 	result, err := db.Query(ctx, text)
 	if err != nil {
-		return answer{}, err
+		return answer{sql: []string{text}}, err
 	}
 	if err := s.bypasses.refuse(ctx, db, s.text, result.Columns); err != nil {
 		return answer{}, err

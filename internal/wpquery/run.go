@@ -49,12 +49,18 @@ type run struct {
 	page   span
 }
 
-// Run answers the query. A refusal wraps database.ErrRejected.
+// Run answers the query. A refusal wraps database.ErrRejected. After an error, the Result has only SQL.
 func (q *Query) Run(ctx context.Context, db database.Querier, options Options) (Result, error) {
 	if q.idle {
 		return Result{}, nil
 	}
 	r := &run{Query: q, site: newLookups(db, q.site, options.Now), view: q.view}
+	result, err := r.answer(ctx, options)
+	result.SQL = r.site.statements
+	return result, err
+}
+
+func (r *run) answer(ctx context.Context, options Options) (Result, error) {
 	if err := r.resolve(ctx); err != nil {
 		return Result{}, err
 	}
@@ -82,7 +88,6 @@ func (q *Query) Run(ctx context.Context, db database.Querier, options Options) (
 	if err != nil {
 		return Result{}, err
 	}
-	result.SQL = r.site.statements
 	result.Interest = r.interest(result.IDs, options.ForPlugin)
 	if !counts {
 		result.Interest.Bounds = append(result.Interest.Bounds, r.bound(found)...)
