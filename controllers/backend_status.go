@@ -20,6 +20,8 @@ const (
 	loadEvery = 2 * time.Second
 	// heldBackFor is the least time for which that shows, so that a busy site does not make it flap.
 	heldBackFor = time.Minute
+
+	redisFullMessage = "Redis is out of memory and refuses writes, so rebuilds wait and the last good values are kept: raise maxmemory"
 )
 
 // backendStatus writes a CacheBackend's status, which has only transitions.
@@ -81,14 +83,15 @@ func describeBackend(object *v1alpha1.CacheBackend, report *backend.Report, held
 		c.keep(v1alpha1.ConditionWatchingLosses)
 	}
 
+	// A full Redis holds changes back too, but has a condition of its own.
+	heldBack = heldBack && !report.Health.Full
 	if shown := meta.FindStatusCondition(c.before, v1alpha1.ConditionChangesHeldBack); heldBack || shown != nil && now.Sub(shown.LastTransitionTime.Time) < heldBackFor {
 		c.add(v1alpha1.ConditionChangesHeldBack, metav1.ConditionTrue, v1alpha1.ReasonWaiting,
 			"change-driven rebuilds are waiting: for changes.budgetPercent, after a slow rebuild, or because they keep finding no change")
 	}
 	switch {
 	case report.Health.Full:
-		c.add(v1alpha1.ConditionMemoryPressure, metav1.ConditionTrue, v1alpha1.ReasonRedisFull,
-			"Redis is out of memory and refuses writes, so rebuilds wait and the last good values are kept: raise maxmemory")
+		c.add(v1alpha1.ConditionMemoryPressure, metav1.ConditionTrue, v1alpha1.ReasonRedisFull, redisFullMessage)
 	case report.Health.Evicting:
 		c.add(v1alpha1.ConditionMemoryPressure, metav1.ConditionTrue, v1alpha1.ReasonEvicting,
 			"Redis keeps evicting entries, so their refills are spaced out: raise maxmemory")

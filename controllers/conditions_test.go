@@ -61,6 +61,11 @@ func TestDescribeQuery(t *testing.T) {
 		{"and past staleIfError", func(_ *query, r *report) { gone(r); r.Problem = down },
 			"Ready=False/MySQLUnavailable Reconciling=True/MySQLUnavailable", 0, "Warning/MySQLUnavailable"},
 		{"a slow rebuild", func(_ *query, r *report) { r.Entry.Stale = true }, "Ready=True/Warm Stale=True/RebuildLate", 0, ""},
+		{"a full Redis, within the TTL", func(_ *query, r *report) { r.RedisFull = true }, "", 0, ""},
+		{"a full Redis, past the TTL", func(_ *query, r *report) { r.RedisFull, r.Entry.Stale = true, true },
+			"Ready=True/Warm Stale=True/RedisFull", 0, "Warning/RedisFull"},
+		{"a full Redis, without the value", func(_ *query, r *report) { gone(r); r.RedisFull = true },
+			"Ready=False/RedisFull Reconciling=True/RedisFull", 10 * time.Second, "Warning/RedisFull"},
 		{"a statement that can never work", func(_ *query, r *report) {
 			gone(r)
 			r.Entry.Failure = warmer.BuildError{Reason: v1alpha1.ReasonQueryFailed, Final: true}
@@ -116,6 +121,14 @@ func TestHeldBackChangesShowForAMinute(t *testing.T) {
 		if got := outline(object.Status.Conditions); strings.Contains(got, v1alpha1.ConditionChangesHeldBack) != step.want {
 			t.Errorf("at %+v: %s", step, got)
 		}
+	}
+}
+
+func TestAFullRedisIsNotBlamedOnTheBudget(t *testing.T) {
+	object := &v1alpha1.CacheBackend{}
+	status := describeBackend(object, &backend.Report{Backend: object, Health: warmer.Health{Full: true}}, true, noon)
+	if got := outline(status.Conditions); got != "Ready=True/Connected MemoryPressure=True/RedisFull" {
+		t.Errorf("got %s", got)
 	}
 }
 

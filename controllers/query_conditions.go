@@ -42,13 +42,13 @@ func describeQuery(query *v1alpha1.CachedQuery, report *backend.QueryReport, now
 		c.add(v1alpha1.ConditionSuspended, metav1.ConditionTrue, v1alpha1.ReasonSuspended, "spec.suspend is true, so the entry lapses at its TTL")
 	case entry != nil && entry.Current && (report.Problem == nil || !report.Problem.Final):
 		c.add(v1alpha1.ConditionReady, metav1.ConditionTrue, v1alpha1.ReasonWarm, "read it with "+report.ReadWith)
-		addStale(&c, entry, problem)
+		addStale(&c, report, problem)
 		addUnread(&c, entry)
 	case problem != nil:
 		c.notReady(problem)
-		addStale(&c, entry, problem)
+		addStale(&c, report, problem)
 	default:
-		c.notReady(&backend.Problem{Reason: v1alpha1.ReasonBuilding, Message: "the value is being built"})
+		c.notReady(delayOf(report, v1alpha1.ReasonBuilding, "the value is being built"))
 		switch {
 		case entry == nil:
 			patience = firstValueWithin
@@ -85,6 +85,14 @@ func problemOf(report *backend.QueryReport) *backend.Problem {
 	return nil
 }
 
+// delayOf is why a query without a problem waits for its value: the usual reason, unless Redis is full.
+func delayOf(report *backend.QueryReport, reason, message string) *backend.Problem {
+	if report.RedisFull {
+		reason, message = v1alpha1.ReasonRedisFull, redisFullMessage
+	}
+	return &backend.Problem{Reason: reason, Message: message}
+}
+
 func addSamples(status *v1alpha1.CachedQueryStatus, entry *warmer.Observation, ttl time.Duration) {
 	if entry.Built.IsZero() {
 		return
@@ -99,13 +107,14 @@ func addSamples(status *v1alpha1.CachedQueryStatus, entry *warmer.Observation, t
 	}
 }
 
-func addStale(c *conditions, entry *warmer.Observation, problem *backend.Problem) {
-	switch {
+func addStale(c *conditions, report *backend.QueryReport, problem *backend.Problem) {
+	switch entry := report.Entry; {
 	case entry == nil || !entry.Present:
 	case problem != nil:
 		c.add(v1alpha1.ConditionStale, statusOf(entry.Stale), problem.Reason, "the last good value is kept: "+problem.Message)
 	case entry.Stale:
-		c.add(v1alpha1.ConditionStale, metav1.ConditionTrue, v1alpha1.ReasonRebuildLate, "the value is kept past its TTL until its rebuild, which is slow or queued, ends")
+		delay := delayOf(report, v1alpha1.ReasonRebuildLate, "the value is kept past its TTL until its rebuild, which is slow or queued, ends")
+		c.add(v1alpha1.ConditionStale, metav1.ConditionTrue, delay.Reason, delay.Message)
 	}
 }
 

@@ -108,6 +108,8 @@ type QueryReport struct {
 	Entry *warmer.Observation
 	// Unreachable is when this replica lost Redis, if it has.
 	Unreachable time.Time
+	// RedisFull is true while Redis refuses writes for want of memory.
+	RedisFull bool
 	// Owned is true if the query falls to this replica, or if there is no telling.
 	Owned bool
 	Tally QueryTally
@@ -143,7 +145,7 @@ func (v view) fillIn(name Name, report *QueryReport) {
 	if report.Problem == nil {
 		report.Problem = backend.Problem
 	}
-	report.Unreachable = backend.Health.Unreachable
+	report.Unreachable, report.RedisFull = backend.Health.Unreachable, backend.Health.Full
 	s := v.current
 	if s == nil {
 		return

@@ -97,7 +97,7 @@ func TestRedisRunsOutOfMemory(t *testing.T) {
 	s.Check(s.redis.Client.ConfigSet(t.Context(), "maxmemory", "1").Err())
 	over := time.After(outlastLease)
 	s.waitForBackend(v1alpha1.ConditionMemoryPressure, v1alpha1.ReasonRedisFull)
-	s.waitUntilStale(short, v1alpha1.ReasonRebuildLate)
+	s.waitUntilStale(short, v1alpha1.ReasonRedisFull)
 	before := len(s.ended())
 	s.write(0)
 	<-over
