@@ -32,7 +32,7 @@ func (s *session) keepProbingMySQL(ctx context.Context) {
 // It asks a silent server twice, since a no cancels the rebuilds that are running.
 func (s *session) probeMySQL(ctx context.Context) (err error) {
 	for range 2 {
-		attempt, cancel := context.WithTimeout(ctx, probeTimeout)
+		attempt, cancel := context.WithTimeoutCause(ctx, probeTimeout, database.ErrNoAnswer)
 		err = s.pool.Ping(attempt, s.spec.MySQL.Database)
 		if cancel(); err == nil || errors.Is(err, database.ErrAccessDenied) {
 			break

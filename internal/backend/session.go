@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -140,6 +141,9 @@ func (s *session) connect(ctx context.Context) (resume string, err error) {
 	err = wait.PollUntilContextCancel(ctx, connectEvery, true, func(ctx context.Context) (bool, error) {
 		var failure error
 		resume, failure = s.store.Checkpoint(ctx, s.fleet)
+		if store.IsHangUp(failure) && s.settings.redis.TLS == nil {
+			failure = fmt.Errorf("the server closed the connection (%w): if it takes only TLS, set redis.tls", failure)
+		}
 		s.mu.Lock()
 		news := s.connectErr == nil || store.IsDenied(s.connectErr) != store.IsDenied(failure)
 		s.connectErr = failure

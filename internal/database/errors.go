@@ -18,6 +18,8 @@ var (
 	ErrTimeout = errors.New("the query ran past its timeout")
 	// ErrUnavailable means that the server cannot be reached, or does not answer.
 	ErrUnavailable = errors.New("MySQL is unavailable")
+	// ErrNoAnswer is the ErrUnavailable of a server that is silent.
+	ErrNoAnswer = fmt.Errorf("%w: the server does not answer", ErrUnavailable)
 	// ErrAccessDenied means that the login or the database is wrong.
 	ErrAccessDenied = errors.New("MySQL denied access")
 	// ErrRejected means that the statement or its result can never work as written.

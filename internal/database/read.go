@@ -44,7 +44,7 @@ func (p *Pool) Read(ctx context.Context, limits Limits, read func(context.Contex
 
 	err = read(ctx, &snapshot{read: ctx, session: s, deadline: deadline, timeout: timeout, allowance: MaxBytes})
 	if s.abandoned && !s.unanswered {
-		if killErr := p.kill(context.WithoutCancel(ctx), s); errors.Is(killErr, errNoAnswer) && errors.Is(err, ErrTimeout) {
+		if killErr := p.kill(context.WithoutCancel(ctx), s); errors.Is(killErr, ErrNoAnswer) && errors.Is(err, ErrTimeout) {
 			return killErr // the query was not to blame
 		}
 	}
@@ -110,21 +110,21 @@ func (s *session) finish(ctx context.Context, slot string, timeout time.Duration
 func (p *Pool) whileAnswering(ctx context.Context, databaseName string) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(answerTimeout, func() {
-		for !errors.Is(p.Ping(ctx, databaseName), errNoAnswer) {
+		for !errors.Is(p.Ping(ctx, databaseName), ErrNoAnswer) {
 			select {
 			case <-ctx.Done():
 				return
 			case <-time.After(answerTimeout):
 			}
 		}
-		cancel(errNoAnswer)
+		cancel(ErrNoAnswer)
 	})
 	return ctx, func() { timer.Stop(); cancel(nil) }
 }
 
 // kill ends a session in the server, which does not notice a closed socket while a statement runs.
 func (p *Pool) kill(ctx context.Context, victim *session) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, killTimeout, errNoAnswer)
+	ctx, cancel := context.WithTimeoutCause(ctx, killTimeout, ErrNoAnswer)
 	defer cancel()
 	s, err := p.get(ctx, Limits{})
 	if err != nil {

@@ -21,8 +21,6 @@ var droppedModes = []string{
 	"NO_BACKSLASH_ESCAPES", "ANSI_QUOTES", "EMPTY_STRING_IS_NULL", "ORACLE", "MSSQL", "DB2", "MAXDB", "POSTGRESQL",
 }
 
-var errNoAnswer = fmt.Errorf("%w: the server does not answer", ErrUnavailable)
-
 type driverConn interface {
 	driver.Conn
 	driver.QueryerContext
@@ -53,7 +51,7 @@ type session struct {
 }
 
 func connect(ctx context.Context, server Server) (*session, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, errNoAnswer)
+	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, ErrNoAnswer)
 	defer cancel()
 
 	s := &session{name: "keepwarm:session:" + rand.Text(), classify: classifySetUp}
@@ -156,7 +154,7 @@ func (s *session) limitTime(ctx context.Context, limit time.Duration) error {
 
 // command runs a statement of our own, which a sound server answers at once.
 func (s *session) command(ctx context.Context, statement string) (Result, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, errNoAnswer)
+	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, ErrNoAnswer)
 	defer cancel()
 	allowance := smallReply
 	return s.query(ctx, statement, &allowance)
@@ -183,7 +181,7 @@ func (s *session) query(ctx context.Context, statement string, allowance *int) (
 	switch {
 	case !stop():
 		err = context.Cause(ctx)
-		s.broken, s.abandoned, s.unanswered = true, true, errors.Is(err, errNoAnswer)
+		s.broken, s.abandoned, s.unanswered = true, true, errors.Is(err, ErrNoAnswer)
 	case err == nil:
 		return result, nil
 	case answered:

@@ -7,7 +7,9 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -99,10 +101,14 @@ func (s *Store) Find(ctx context.Context, key string) (value string, exists bool
 
 // readError is nil for a key that is absent or of another type.
 func readError(key string, reply *redis.StringCmd) error {
-	if err := reply.Err(); err != nil && !errors.Is(err, redis.Nil) && !redis.HasErrorPrefix(err, "WRONGTYPE") {
+	switch err := reply.Err(); {
+	case errors.Is(err, redis.Nil), redis.HasErrorPrefix(err, "WRONGTYPE"):
+		return nil
+	case IsRefusal(err):
 		return fmt.Errorf("reading %q: %w", key, err)
+	default:
+		return err
 	}
-	return nil
 }
 
 // Write sets key with no lock or fence, for a value that is only a hint.
@@ -158,6 +164,9 @@ func execute(ctx context.Context, pipe redis.Pipeliner) {
 
 // IsFull reports whether Redis refused a write for want of memory.
 func IsFull(err error) bool { return redis.IsOOMError(err) }
+
+// IsHangUp reports whether the server closed the connection without a word.
+func IsHangUp(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) }
 
 // IsDenied reports whether Redis refused the login, or a command or key under its ACL.
 func IsDenied(err error) bool {

@@ -66,7 +66,7 @@ func TestMySQLHangs(t *testing.T) {
 	}
 	over := time.After(outlastLease)
 	s.until("the hung rebuild gives up its lock", func() bool { return s.lockOn(s.redis, hung[0]) == "" })
-	s.waitForBackend(v1alpha1.ConditionReady, v1alpha1.ReasonMySQLUnavailable)
+	s.WantPhrases(s.waitForBackend(v1alpha1.ConditionReady, v1alpha1.ReasonMySQLUnavailable).Message, "does not answer")
 	s.waitUntilStale(short, v1alpha1.ReasonMySQLUnavailable)
 	s.write(0)
 	<-over

@@ -33,9 +33,9 @@ func (s *tenant) waitFor(these entries, conditionType, reason string) {
 	}
 }
 
-func (s *tenant) waitForBackend(conditionType, reason string) {
+func (s *tenant) waitForBackend(conditionType, reason string) *metav1.Condition {
 	s.Helper()
-	cluster.WaitForCondition(s.T, s.backend, conditionType, reason)
+	return cluster.WaitForCondition(s.T, s.backend, conditionType, reason)
 }
 
 // waitUntilStale waits until status says that the values are Ready, but kept past their TTL for the reason.

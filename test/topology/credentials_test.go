@@ -38,6 +38,7 @@ func TestTLSIsVerifiedAndTakesAClientCertificate(t *testing.T) {
 		{&v1alpha1.TLS{CARef: fromSecret, ClientCertRef: &identity, ServerName: "db.example"}, forRedis, v1alpha1.ReasonMySQLUnavailable, "db.example"},
 		{forMySQL, &v1alpha1.TLS{CARef: fromConfigMap, ClientCertRef: &identity, ServerName: "cache.example"}, v1alpha1.ReasonRedisUnavailable, "cache.example"},
 		{&v1alpha1.TLS{CARef: fromSecret}, forRedis, v1alpha1.ReasonAccessDenied, "MySQL"},
+		{forMySQL, nil, v1alpha1.ReasonRedisUnavailable, "set redis.tls"},
 		{forMySQL, forRedis, v1alpha1.ReasonConnected, ""},
 	} {
 		s.editBackend(func(spec *v1alpha1.CacheBackendSpec) { spec.MySQL.TLS, spec.Redis.TLS = c.mysql, c.redis })
