@@ -56,7 +56,7 @@ spec:
           rebuilt, and will go stale at its TTL.
       expr: |
         sum by (namespace, backend, name) (increase(keepwarm_entry_rebuilds_total{job="keepwarm", outcome=~"failed|timeout"}[10m])) > 0
-        unless sum by (namespace, backend, name) (increase(keepwarm_entry_rebuilds_total{job="keepwarm", outcome=~"changed|unchanged"}[10m])) > 0
+        unless min by (namespace, backend, name) (keepwarm_entry_age_seconds{job="keepwarm"}) < 600
         and max by (namespace, backend, name) (keepwarm_entry_ready{job="keepwarm"}) == 1
         unless max by (namespace, backend, name) (keepwarm_entry_stale{job="keepwarm"}) == 1
         unless on (namespace, backend) max by (namespace, backend, server) (keepwarm_backend_up{job="keepwarm"}) == 0
@@ -91,6 +91,7 @@ spec:
           change-driven rebuilds than its budget allows.
       expr: |
         sum by (namespace, backend) (keepwarm_backend_held_back_entries{job="keepwarm"}) > 0
+        unless max by (namespace, backend) (keepwarm_backend_memory_pressure{job="keepwarm"}) == 1
       for: 30m
       labels:
         severity: info

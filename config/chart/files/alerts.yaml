@@ -49,7 +49,7 @@ groups:
       - alert: KeepwarmRebuildsFailing
         expr: |
           sum by (namespace, backend, name) (increase(keepwarm_entry_rebuilds_total{job="keepwarm", outcome=~"failed|timeout"}[10m])) > 0
-          unless sum by (namespace, backend, name) (increase(keepwarm_entry_rebuilds_total{job="keepwarm", outcome=~"changed|unchanged"}[10m])) > 0
+          unless min by (namespace, backend, name) (keepwarm_entry_age_seconds{job="keepwarm"}) < 600
           and max by (namespace, backend, name) (keepwarm_entry_ready{job="keepwarm"}) == 1
           unless max by (namespace, backend, name) (keepwarm_entry_stale{job="keepwarm"}) == 1
           unless on (namespace, backend) max by (namespace, backend, server) (keepwarm_backend_up{job="keepwarm"}) == 0
@@ -84,6 +84,7 @@ groups:
       - alert: KeepwarmChangesHeldBack
         expr: |
           sum by (namespace, backend) (keepwarm_backend_held_back_entries{job="keepwarm"}) > 0
+          unless max by (namespace, backend) (keepwarm_backend_memory_pressure{job="keepwarm"}) == 1
         for: 30m
         labels:
           severity: info

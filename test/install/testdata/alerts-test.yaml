@@ -82,6 +82,13 @@ tests:
       - {series: 'keepwarm_entry_ready{job="keepwarm", instance="a", namespace="shop", backend="default", name="flaky"}', values: 1x60}
       - {series: 'keepwarm_entry_rebuilds_total{job="keepwarm", instance="a", namespace="shop", backend="default", name="flaky", outcome="failed"}', values: 0+1x60}
       - {series: 'keepwarm_entry_rebuilds_total{job="keepwarm", instance="b", namespace="shop", backend="default", name="flaky", outcome="unchanged"}', values: 0+1x60}
+      - {series: 'keepwarm_entry_age_seconds{job="keepwarm", instance="a", namespace="shop", backend="default", name="q"}', values: 600+60x60}
+      - {series: 'keepwarm_entry_age_seconds{job="keepwarm", instance="a", namespace="shop", backend="default", name="flaky"}', values: 30x60}
+      # The counter of its one success starts at 1, so it never increases.
+      - {series: 'keepwarm_entry_ready{job="keepwarm", instance="a", namespace="shop", backend="default", name="healed"}', values: 1x60}
+      - {series: 'keepwarm_entry_rebuilds_total{job="keepwarm", instance="a", namespace="shop", backend="default", name="healed", outcome="failed"}', values: 0+1x8 8x50}
+      - {series: 'keepwarm_entry_rebuilds_total{job="keepwarm", instance="a", namespace="shop", backend="default", name="healed", outcome="changed"}', values: _x9 1x50}
+      - {series: 'keepwarm_entry_age_seconds{job="keepwarm", instance="a", namespace="shop", backend="default", name="healed"}', values: 600+60x8 0+60x50}
     promql_expr_test:
       - expr: *firing
         eval_time: 5m
@@ -132,6 +139,7 @@ tests:
       - {series: 'up{job="keepwarm", instance="a"}', values: 1x90}
       - {series: 'keepwarm_backend_memory_pressure{job="keepwarm", instance="a", namespace="shop", backend="default"}', values: 1x90}
       - {series: 'keepwarm_backend_held_back_entries{job="keepwarm", instance="a", namespace="shop", backend="default"}', values: 2x90}
+      - {series: 'keepwarm_backend_held_back_entries{job="keepwarm", instance="a", namespace="shop", backend="busy"}', values: 2x90}
       - {series: 'keepwarm_entry_unread{job="keepwarm", instance="a", namespace="shop", backend="default", name="q"}', values: 1x90}
       - {series: 'keepwarm_entry_unread{job="keepwarm", instance="a", namespace="shop", backend="default", name="read"}', values: 0x90}
     promql_expr_test:
@@ -146,5 +154,5 @@ tests:
         eval_time: 61m
         exp_samples:
           - {labels: '{alertname="KeepwarmRedisMemoryPressure", namespace="shop", backend="default"}', value: 1}
-          - {labels: '{alertname="KeepwarmChangesHeldBack", namespace="shop", backend="default"}', value: 1}
+          - {labels: '{alertname="KeepwarmChangesHeldBack", namespace="shop", backend="busy"}', value: 1}
           - {labels: '{alertname="KeepwarmEntryUnread", namespace="shop", backend="default", name="q"}', value: 1}
