@@ -174,13 +174,13 @@ func (r *queryRun) build(ctx context.Context, at *connection, object *manifest.O
 	unexplained := read(func(ctx context.Context, db database.Querier) error {
 		advice, err := compiled.Advise(ctx, db, built)
 		record.Explain, record.Advice = advice.Explain, advice.Notes
-		if cost := plan.CostAdvice(took, spec.TTL.Value()); cost != "" {
-			record.Advice = append(record.Advice, cost)
-		}
 		return err
 	})
 	if err != nil && unexplained != nil {
 		return fmt.Errorf("%w, and it cannot be explained: %w", err, unexplained)
+	}
+	if cost := plan.CostAdvice(took, spec.TTL.Value()); cost != "" && err == nil {
+		record.Advice = append(record.Advice, cost)
 	}
 	return cmp.Or(err, unexplained)
 }

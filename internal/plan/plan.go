@@ -137,7 +137,7 @@ func fingerprint(query *v1alpha1.CachedQuerySpec, backend *v1alpha1.CacheBackend
 	return hex.EncodeToString(digest.Sum(nil)[:16])
 }
 
-// Build runs the query and encodes its result. If a statement fails, Built has only SQL, which ends with that one.
+// Build runs the query and encodes its result. If a statement fails, Built has only the SQL up to there.
 func (p *Plan) Build(ctx context.Context, db database.Querier) (Built, error) {
 	began := time.Now()
 	result, err := p.source.read(ctx, db)

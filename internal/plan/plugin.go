@@ -179,11 +179,12 @@ func (s *pluginStatement) read(ctx context.Context, db database.Querier) (answer
 	// A plugin's SQL cannot safely be rewritten into a count, so this counts as WordPress does.
 	if s.counts && len(ids) > 0 {
 		const foundRows = "SELECT FOUND_ROWS()"
+		got.sql = append(got.sql, foundRows)
 		count, err := db.Query(ctx, foundRows)
 		if err != nil {
 			return got, err
 		}
-		found, got.sql = php.ToInt(count.Rows[0][0].String), append(got.sql, foundRows)
+		found = php.ToInt(count.Rows[0][0].String)
 	}
 	got.value, got.rows = pluginValue(ids, found), len(ids)
 	return got, nil

@@ -88,18 +88,19 @@ func paramsOf(query *v1alpha1.SQLQuery) ([]any, error) {
 func (s *statementSource) read(ctx context.Context, db database.Querier) (answer, error) {
 	text, err := withMasks(ctx, db, s.text, s.masked)
 	if err != nil {
-		return answer{}, err
+		return answer{sql: []string{s.text}}, err
 	}
+	got := answer{sql: []string{text}, interest: s.interest, volatile: s.volatile}
 	result, err := db.Query(ctx, text)
 	if err != nil {
-		return answer{sql: []string{text}}, err
+		return got, err
 	}
 	if err := s.bypasses.refuse(ctx, db, s.text, result.Columns); err != nil {
-		return answer{}, err
+		return got, err
 	}
 	result.Rows = rowsInShape(s.shape, result.Rows)
 	spellOutBits(result)
-	got := answer{rows: len(result.Rows), sql: []string{text}, interest: s.interest, volatile: s.volatile}
+	got.rows = len(result.Rows)
 	if s.reader == v1alpha1.ReaderJSON {
 		got.value = rowsForJSON(s.shape, result)
 	} else {
