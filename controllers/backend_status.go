@@ -21,7 +21,7 @@ const (
 	// heldBackFor is the least time for which that shows, so that a busy site does not make it flap.
 	heldBackFor = time.Minute
 
-	redisFullMessage = "Redis is out of memory and refuses writes, so rebuilds wait and the last good values are kept: raise maxmemory"
+	redisFullMessage = "Redis is out of memory and refuses writes, so rebuilds wait: raise maxmemory"
 )
 
 // backendStatus writes a CacheBackend's status, which has only transitions.

@@ -31,7 +31,7 @@ const (
 	ConditionMemoryPressure = "MemoryPressure"
 )
 
-// Reasons of a CachedQuery's conditions. It also takes the reason of a backend that is not ready.
+// Reasons of a CachedQuery's conditions. It also takes the reason of a backend that is not ready, and RedisFull.
 const (
 	ReasonWarm              = "Warm"
 	ReasonBuilding          = "Building"

@@ -59,7 +59,7 @@ func (w *Warmer) heartbeat(ctx context.Context) {
 	before := w.health
 	health := Health{
 		Joined: before.Joined || err == nil, Redis: err, Tracking: w.watcher.Err(),
-		Full: w.pressure.full(), Evicting: w.pressure.evicting(),
+		Full: w.pressure.full(time.Now()), Evicting: w.pressure.evicting(),
 	}
 	if err == nil {
 		w.redisTime, w.redisTimeAt = now, time.Now()

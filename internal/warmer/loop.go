@@ -31,7 +31,7 @@ func (w *Warmer) loop(ctx, work context.Context) {
 	defer timer.Stop()
 	for ctx.Err() == nil {
 		w.mu.Lock()
-		wait := w.dispatch(work)
+		wait := w.dispatch(ctx, work)
 		visits := w.dueVisits()
 		if next := w.timers.first(); next != nil && (wait == 0 || time.Until(next.wake) < wait) {
 			wait = max(time.Until(next.wake), 1)
@@ -178,6 +178,8 @@ func (w *Warmer) act(e *entry, d decision) {
 		e.step = new(store.Withdraw())
 	case !d.extendUntil.IsZero():
 		e.step = new(store.Extend(d.extendUntil))
+		// If visits are overdue, it keeps its place among them: the value may not outlast a second wait.
+		w.wakeBy(e, e.wake)
 	}
 	if e.step != nil || e.mark != nil {
 		w.wakeBy(e, now)

@@ -1,6 +1,9 @@
 package warmer
 
 import (
+	"context"
+	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -18,11 +21,56 @@ type lossCount struct {
 func (*lossCount) Rebuilt(string, Cause, Outcome, time.Duration) {}
 func (c *lossCount) Lost(string)                                 { c.losses++ }
 
+// withoutLoop returns a Warmer with one worker that is not running, and whose Redis takes no connection.
+func withoutLoop(t *testing.T, meter Meter) *Warmer {
+	t.Helper()
+	absent := store.Open(store.Options{Addresses: []string{"127.0.0.1:0"}})
+	t.Cleanup(func() { _ = absent.Close() })
+	return New(Config{Store: absent, Workers: 1, Meter: meter, Log: logr.Discard()})
+}
+
+func setLists(w *Warmer, count int) {
+	for n := range count {
+		name := fmt.Sprint("list-", n)
+		w.Set(name, Job{Key: name, Claim: store.Claim{Holder: name, UID: name}, TTL: time.Minute, StaleIfError: time.Hour})
+	}
+}
+
+func TestWorkersDoNotWaitForTheLoopUntilItStops(t *testing.T) {
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	for running, wantLeft := range map[context.Context]int{t.Context(): 0, stopped: 3} {
+		w := withoutLoop(t, &lossCount{})
+		setLists(w, 3)
+		w.mu.Lock()
+		for _, e := range w.entries {
+			w.queue.put(e, ticket{cause: Timed})
+		}
+		w.dispatch(running, t.Context())
+		w.mu.Unlock()
+		if w.rebuilds.Wait(); w.queue.length() != wantLeft {
+			t.Errorf("%d rebuilds still wait, want %d", w.queue.length(), wantLeft)
+		}
+	}
+}
+
+func TestAnExtensionDoesNotQueueTwice(t *testing.T) {
+	w := withoutLoop(t, &lossCount{})
+	setLists(w, 3*batchSize)
+	v, now := w.dueVisits()[0], time.Now()
+	v.Entry = store.Entry{
+		Now: now, Claim: v.job.Claim, StateExpires: now.Add(store.Linger),
+		Presence: store.Ours, Built: now.Add(-time.Minute), Expires: now.Add(time.Second),
+	}
+	w.absorb(v, now, nil)
+	if !slices.ContainsFunc(w.dueVisits(), func(next *visit) bool { return next.entry == v.entry }) {
+		t.Error("a value that is about to lapse waits behind all overdue visits")
+	}
+}
+
 func TestAVisitThatACommitOvertookShowsNoLoss(t *testing.T) {
 	count := &lossCount{}
-	unused := store.Open(store.Options{Addresses: []string{"127.0.0.1:0"}})
-	defer unused.Close()
-	w := New(Config{Store: unused, Workers: 1, Meter: count, Log: logr.Discard()})
+	w := withoutLoop(t, count)
 	claim := store.Claim{Holder: "site/list", UID: "uid", Revision: "1"}
 	w.Set(claim.Holder, Job{Key: "list", Claim: claim, TTL: time.Hour})
 	findsNothing := func(meanwhile func(*entry)) {

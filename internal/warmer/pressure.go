@@ -3,27 +3,24 @@ package warmer
 import (
 	"context"
 	"time"
-
-	"github.com/keepwarm/keepwarm/internal/store"
 )
 
 // pressure is the evidence that Redis is short of memory.
 type pressure struct {
-	// The last time that a write was refused, an entry was lost, Redis's count of evictions rose,
-	// and a refill was put off for that reason.
-	refused, lost, evicted, paused time.Time
-	evictions                      int64
-	counted                        bool
+	// fullUntil is when another write would have been refused, if Redis were still full.
+	fullUntil time.Time
+	// The last time that an entry was lost, Redis's count of evictions rose, and a refill was put off for that reason.
+	lost, evicted, paused time.Time
+	evictions             int64
+	counted               bool
 }
 
-func (p *pressure) noteError(err error, now time.Time) {
-	if store.IsFull(err) {
-		p.refused = now
-	}
+// noteRefusal allows for the longest back-off before the next write, which grows with the query's length, and for the query.
+func (p *pressure) noteRefusal(took time.Duration, now time.Time) {
+	p.fullUntil = later(p.fullUntil, now.Add(Lease+Lease/2+2*took))
 }
 
-// full allows for the longest back-off between two refused writes.
-func (p *pressure) full() bool { return time.Since(p.refused) < Lease+Lease/2 }
+func (p *pressure) full(now time.Time) bool { return now.Before(p.fullUntil) }
 
 func (p *pressure) evicting() bool { return time.Since(p.paused) < lossLongest+lossWindow }
 

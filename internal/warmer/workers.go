@@ -8,9 +8,10 @@ import (
 	"github.com/keepwarm/keepwarm/internal/store"
 )
 
-// dispatch starts the rebuilds that may run, and returns how long the next must wait for the budget.
-func (w *Warmer) dispatch(work context.Context) time.Duration {
-	for {
+// dispatch starts the rebuilds that may run, under work, and returns how long the next must wait for the budget.
+// It starts none once running has ended.
+func (w *Warmer) dispatch(running, work context.Context) time.Duration {
+	for running.Err() == nil {
 		e, wait := w.queue.take(time.Now())
 		if e == nil {
 			return wait
@@ -24,15 +25,19 @@ func (w *Warmer) dispatch(work context.Context) time.Duration {
 		began := e.now()
 		w.rebuilds.Go(func() {
 			defer cancel()
-			w.finish(e, r, began, r.run(ctx))
+			err := r.run(ctx)
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.finish(e, r, began, err)
+			// The loop may be busy keeping late values alive. Were the worker to wait for it, ever more would be late.
+			w.dispatch(running, work)
 		})
 	}
+	return 0
 }
 
 // finish accounts for a rebuild that began at the given time on Redis's clock.
 func (w *Warmer) finish(e *entry, r *rebuild, began time.Time, err error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
 	now, object := time.Now(), r.job.Claim.Holder
 	w.queue.done(r.ticket, r.result.Took, now)
 	w.poke.Raise()
@@ -68,6 +73,8 @@ func (w *Warmer) finish(e *entry, r *rebuild, began time.Time, err error) {
 	case err != nil:
 		e.troubles, e.denial = e.troubles+1, refusalOf(err)
 		e.notBefore = e.now().Add(doubled(retryVisit, e.troubles, Lease) + r.result.Took)
-		w.pressure.noteError(err, now)
+		if store.IsFull(err) {
+			w.pressure.noteRefusal(r.result.Took, now)
+		}
 	}
 }
