@@ -84,18 +84,26 @@ func (h Health) outline() string {
 	return fmt.Sprint(h.Joined, h.Redis == nil, store.IsDenied(h.Redis), h.Tracking == nil, store.IsRefusal(h.Tracking), h.Able, h.Full, h.Evicting)
 }
 
-// handOver leaves the fleet, ends the running rebuilds, and gives values that are about to lapse
-// one more lease, in case no other replica is there yet.
+// handOver leaves the fleet and ends the running rebuilds.
 func (w *Warmer) handOver(work context.Context, abandon context.CancelFunc) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(work), 3*finishWithin)
+	reached := w.leave(work)
+	patience := time.AfterFunc(finishWithin, abandon)
+	defer patience.Stop()
+	if w.rebuilds.Wait(); reached {
+		// A commit meanwhile has put its value's life back to the TTL, which may be under a lease.
+		w.leave(work)
+	}
+}
+
+// leave gives up this replica's share, and extends the values that are about to lapse, in case no other replica is there yet.
+func (w *Warmer) leave(ctx context.Context) (reached bool) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*finishWithin)
 	defer cancel()
 	now, _, err := w.Store.Heartbeat(ctx, w.Fleet, store.Member{Name: w.fleet.self}, 0)
 	if err == nil {
 		w.Store.Visit(ctx, w.lastVisits(now)...)
 	}
-	patience := time.AfterFunc(finishWithin, abandon)
-	defer patience.Stop()
-	w.rebuilds.Wait()
+	return err == nil
 }
 
 func (w *Warmer) lastVisits(now time.Time) []*store.Visit {
@@ -113,7 +121,7 @@ func (w *Warmer) lastVisits(now time.Time) []*store.Visit {
 		if e.mark != nil {
 			add(store.Mark(e.mark.log, e.mark.sequence, time.Since(e.mark.at)))
 		}
-		if until := extension(e.job, &e.seen, now, isFailing(e.job, &e.seen, w.stranded(e))); e.summary.Present && until.After(e.seen.Expires) {
+		if until := extension(e.job, &e.seen, now, isFailing(e.job, &e.seen, w.stranded(e))); e.present && until.After(e.seen.Expires) {
 			add(store.Extend(until))
 		}
 	}

@@ -151,6 +151,31 @@ func TestAShutdownHandsARunningRebuildOver(t *testing.T) {
 	}
 }
 
+func TestACommitDuringTheLastShutdownKeepsItsLease(t *testing.T) {
+	const ttl = 3 * time.Second
+	f, s := setUp(t), newSource("first")
+	f.stops[1]()
+	f.stops[2]()
+	life := func() time.Duration { return f.redis.Client.PTTL(f.Context(), key).Val() }
+	s.during = func(ctx context.Context, build int64) error {
+		for build > 1 && life() <= ttl && ctx.Err() == nil {
+			time.Sleep(time.Millisecond)
+		}
+		return nil
+	}
+	job := s.job("a", ttl)
+	f.warmers[0].Set("a", job)
+	f.untilValue("first")
+	s.data.Store("second")
+	job.Refresh = "now"
+	f.warmers[0].Set("a", job)
+	f.until("a rebuild waits for the shutdown's extension", func() bool { return s.builds.Load() > 1 })
+
+	if f.stops[0](); f.value() != "second" || life() <= ttl {
+		t.Errorf("the value is %q, with %v left", f.value(), life())
+	}
+}
+
 func TestAReplicaWithAnOldSpecNeverWritesIt(t *testing.T) {
 	f, old, edited := setUp(t), newSource("old"), newSource("new")
 	f.set(old.busyJob("a"))
