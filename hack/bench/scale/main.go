@@ -18,15 +18,19 @@ import (
 	"github.com/keepwarm/keepwarm/test/stack/kube"
 )
 
-const replicas = 3
+const (
+	replicas = 3
+	// giveUpAfter bounds each wait for all entries.
+	giveUpAfter = 15 * time.Minute
+)
 
 // options are the flags.
 type options struct {
-	small, large                        int
-	ttl, smallPeriod, largePeriod, idle time.Duration
-	scale                               float64
-	profiles                            string
-	seed                                uint64
+	small, large                                 int
+	ttl, smallPeriod, largePeriod, starved, idle time.Duration
+	scale                                        float64
+	profiles                                     string
+	seed                                         uint64
 }
 
 func main() {
@@ -38,6 +42,7 @@ func main() {
 	flag.DurationVar(&o.ttl, "ttl", time.Minute, "the entries' TTL")
 	flag.DurationVar(&o.smallPeriod, "small-period", 40*time.Second, "how long the baseline is measured")
 	flag.DurationVar(&o.largePeriod, "large-period", 5*time.Minute, "how long the main run is measured")
+	flag.DurationVar(&o.starved, "starved", 2*time.Minute, "how long busy loops take most of the CPU; 0 leaves that out")
 	flag.DurationVar(&o.idle, "idle", time.Minute, "how long the operator is measured with hour-long entries; 0 leaves that out")
 	flag.StringVar(&o.profiles, "profiles", "", "folder for CPU and heap profiles of the status writer")
 	measure.Main(func(ctx context.Context) error { return run(ctx, o) })
@@ -83,7 +88,7 @@ func run(ctx context.Context, o options) (err error) {
 
 	fmt.Fprintln(b.table, "MEASURE\tTARGET\tRESULT")
 	defer b.table.Flush()
-	for _, step := range []func(context.Context) error{b.applyOneByOne, b.compareSizes, b.scrape, b.restartReplica, b.idleCost} {
+	for _, step := range []func(context.Context) error{b.applyOneByOne, b.compareSizes, b.scrape, b.restartReplica, b.starve, b.idleCost} {
 		if err := step(ctx); err != nil {
 			return err
 		}

@@ -116,7 +116,7 @@ func forEach(ctx context.Context, from, to int, do func(context.Context, int) er
 
 // untilReady returns how long it takes until every object is Ready.
 func (o *objects) untilReady(ctx context.Context) (time.Duration, error) {
-	ctx, cancel := context.WithTimeout(ctx, 15*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, giveUpAfter)
 	defer cancel()
 	for began := time.Now(); ; {
 		o.mu.Lock()

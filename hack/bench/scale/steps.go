@@ -90,8 +90,7 @@ func (b *bench) holdAt(ctx context.Context, count int, period time.Duration) (ti
 	for _, spent := range operator {
 		total += spent
 	}
-	b.row(label("misses in "+period.String()), "0", "%d of %d reads; %d keys expired, %d reads failed",
-		seen.reads.Missed(), seen.reads.Hits+seen.reads.Missed(), seen.expired, seen.reads.Errors)
+	b.row(label("misses in "+period.String()), "0", "%s", seen.misses())
 	b.row(label("status writes a second"), "at most 2", "%.2f", float64(seen.statusWrites)/period.Seconds())
 	b.row(label("queries at once"), fmt.Sprint("at most ", defaultCap), "%d (%.0f rebuilds a second)", seen.queries.MostAtOnce(), float64(rebuilds)/period.Seconds())
 	b.row(label("CPU per rebuild"), "", "%s in all replicas, %s in Redis with its readers", (total / rebuilds).Round(time.Microsecond), (redis / rebuilds).Round(time.Microsecond))
@@ -105,6 +104,10 @@ type steady struct {
 	// expired is Redis's own count, which also has the gaps that fell between two reads.
 	expired int
 	queries stack.Statements
+}
+
+func (s steady) misses() string {
+	return fmt.Sprintf("%d of %d reads; %d keys expired, %d reads failed", s.reads.Missed(), s.reads.Hits+s.reads.Missed(), s.expired, s.reads.Errors)
 }
 
 func (b *bench) watch(ctx context.Context, name string, period time.Duration) (steady, error) {
