@@ -95,6 +95,41 @@ func TestDescribeQuery(t *testing.T) {
 	}
 }
 
+func TestOnlyNewsOfADelayIsPaced(t *testing.T) {
+	type edit = func(*v1alpha1.CachedQuery, *backend.QueryReport)
+	var (
+		late    edit = func(_ *v1alpha1.CachedQuery, r *backend.QueryReport) { r.Entry.Stale = true }
+		rebuilt edit = func(_ *v1alpha1.CachedQuery, r *backend.QueryReport) { r.Entry.Stale, r.Entry.Current = false, true }
+		edited  edit = func(q *v1alpha1.CachedQuery, r *backend.QueryReport) { q.Generation, r.Entry.Current = 2, false }
+		lost    edit = func(_ *v1alpha1.CachedQuery, r *backend.QueryReport) { r.Entry.Present, r.Entry.Current = false, false }
+		failed  edit = func(_ *v1alpha1.CachedQuery, r *backend.QueryReport) {
+			r.Entry.Failure.Reason = v1alpha1.ReasonQueryFailed
+		}
+	)
+	for name, c := range map[string]struct {
+		steps []edit
+		paced bool
+	}{
+		"a late rebuild":             {[]edit{late}, true},
+		"its end":                    {[]edit{late, rebuilt}, false},
+		"its failure":                {[]edit{late, failed}, false},
+		"a new spec on its way":      {[]edit{edited}, true},
+		"its arrival":                {[]edit{edited, rebuilt}, false},
+		"a loss, which belies Ready": {[]edit{lost}, false},
+	} {
+		query, report := warmQuery()
+		var before v1alpha1.CachedQueryStatus
+		for _, step := range c.steps {
+			step(query, report)
+			before = query.Status
+			query.Status, _ = describeQuery(query, report, noon)
+		}
+		if !isTransition(&before, &query.Status) || addsOnlyDelay(&before, &query.Status) != c.paced {
+			t.Errorf("%s: from %s to %s, want paced = %t", name, outline(before.Conditions), outline(query.Status.Conditions), c.paced)
+		}
+	}
+}
+
 func TestARecoveryIsAnEventAndANewPortIsNoTransition(t *testing.T) {
 	query, report := warmQuery()
 	report.Problem = &backend.Problem{Reason: v1alpha1.ReasonMySQLUnavailable, Message: "from port 1"}

@@ -2,8 +2,10 @@ package controllers
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -17,10 +19,20 @@ const (
 	// Samples are written for an object at most once per sampleEvery, and for any object at most once per sampleGap.
 	sampleEvery = time.Minute
 	sampleGap   = 550 * time.Millisecond
+	// After delayBurst, news of a mere delay is paced as samples are. Replicas that fall behind would
+	// otherwise write two statuses for each rebuild, just when there is no time for them.
+	delayBurst = 100
 )
 
 // queryStatus writes a CachedQuery's status: at once on a transition, and slowly for new samples.
-type queryStatus struct{ statusWriter }
+type queryStatus struct {
+	statusWriter
+	delays *rate.Limiter
+}
+
+func newQueryStatus(writer statusWriter) *queryStatus {
+	return &queryStatus{writer, rate.NewLimiter(rate.Every(sampleGap), delayBurst)}
+}
 
 func (r *queryStatus) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	query, status, patience := r.judge(ctx, request.NamespacedName)
@@ -29,6 +41,9 @@ func (r *queryStatus) Reconcile(ctx context.Context, request ctrl.Request) (ctrl
 	}
 	if patience > 0 {
 		return ctrl.Result{RequeueAfter: patience}, nil
+	}
+	if addsOnlyDelay(&query.Status, &status) && !r.delays.Allow() {
+		return ctrl.Result{RequeueAfter: sampleEvery}, nil
 	}
 	return r.update(ctx, query, status), nil
 }
@@ -78,4 +93,15 @@ func (r *queryStatus) update(ctx context.Context, query *v1alpha1.CachedQuery, s
 func isTransition(a, b *v1alpha1.CachedQueryStatus) bool {
 	return a.ObservedGeneration != b.ObservedGeneration || a.RedisKey != b.RedisKey || a.Freshness != b.Freshness ||
 		a.LastHandledRefresh != b.LastHandledRefresh || !sameConditions(a.Conditions, b.Conditions)
+}
+
+// addsOnlyDelay reports whether all the news is that a generation's first value is being built, or that a rebuild is late.
+// Without it, old is still true.
+func addsOnlyDelay(old, status *v1alpha1.CachedQueryStatus) bool {
+	if status.Conditions[0].Reason == v1alpha1.ReasonBuilding {
+		return old.ObservedGeneration != status.ObservedGeneration
+	}
+	timely := *status
+	timely.Conditions = slices.DeleteFunc(slices.Clone(status.Conditions), func(c metav1.Condition) bool { return c.Reason == v1alpha1.ReasonRebuildLate })
+	return !isTransition(old, &timely)
 }

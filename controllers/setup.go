@@ -50,7 +50,7 @@ func Setup(mgr ctrl.Manager, scope Scope, leaseNamespace string) (*backend.Regis
 
 	writer := statusWriter{client: mgr.GetClient(), lease: lease, registry: registry}
 	backends := &backendFeed{mgr.GetClient(), registry}
-	queries := &queryStatus{writer}
+	queries := newQueryStatus(writer)
 	named := func(name string, kind client.Object, workers int) *ctrl.Builder {
 		return ctrl.NewControllerManagedBy(mgr).Named(name).For(kind).WithOptions(controller.Options{MaxConcurrentReconciles: workers})
 	}

@@ -9,8 +9,10 @@ import (
 )
 
 const (
-	// Lease is how long a lock lasts unless it is renewed, and how far at a time a late value is extended.
+	// Lease is how long a lock lasts unless it is renewed, and how far a late value is extended at first.
 	Lease = 10 * time.Second
+	// longestExtension bounds the later extensions.
+	longestExtension = time.Minute
 	// takeoverAfter is the head start that a key's owner has over the other replicas.
 	takeoverAfter = time.Second
 	// reclaimWithin is the head start that a key's holder has over another object, once the claim is gone.
@@ -144,11 +146,16 @@ func extension(job *Job, entry *store.Entry, now time.Time, failing bool) time.T
 	if job.Suspended {
 		return time.Time{}
 	}
-	until, limit := now.Add(Lease), entry.Built.Add(job.TTL+job.StaleIfError)
-	if failing && limit.Before(until) {
-		return limit
+	span := Lease
+	if now.Sub(entry.Built) >= job.TTL {
+		// Were keeping a value alive more work than refreshing it, replicas that fell behind would never catch up.
+		span = min(max(job.TTL, Lease), longestExtension)
 	}
-	return until
+	until := earlier(now.Add(span), entry.Built.Add(job.TTL+job.StaleIfError))
+	if failing {
+		return until
+	}
+	return later(until, now.Add(Lease))
 }
 
 // nextRebuild returns the earliest rebuild that the entry needs, or no cause if it must wait for the site.

@@ -198,5 +198,10 @@ func (w *Warmer) act(e *entry, d decision) {
 	}
 	// A key that is purged again and again is a stream of changes by another name.
 	budgeted := d.rebuild == Change || d.rebuild == Recheck || d.rebuild.fillsGap() && e.losses >= lossStreak
-	w.queue.put(e, ticket{d.rebuild, e.local(d.due), e.took, lane{slow: e.took > slowAfter, budgeted: budgeted, deferrable: d.rebuild == Recheck}})
+	w.queue.put(e, ticket{
+		cause: d.rebuild, due: e.local(d.due), took: e.took,
+		// The budget is the whole fleet's, so those that wait for it keep their turn, whoever owns them.
+		borrowed: !budgeted && !w.fleet.owns(e.job.Claim.Holder),
+		lane:     lane{slow: e.took > slowAfter, budgeted: budgeted, deferrable: d.rebuild == Recheck},
+	})
 }

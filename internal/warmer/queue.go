@@ -11,6 +11,9 @@ type ticket struct {
 	// due is on this replica's clock, and took is the length of the last rebuild.
 	due  time.Time
 	took time.Duration
+	// borrowed is true if the rebuild falls to another replica, and so comes after this one's own of the same rank.
+	// Otherwise replicas that are all behind would all go for the same lock.
+	borrowed bool
 	lane
 }
 
@@ -37,6 +40,12 @@ type lane struct {
 func (t ticket) compare(other ticket) int {
 	if by := cmp.Compare(t.rank(), other.rank()); by != 0 {
 		return by
+	}
+	if t.borrowed != other.borrowed {
+		if t.borrowed {
+			return 1
+		}
+		return -1
 	}
 	if t.cause.fillsGap() && other.cause.fillsGap() && t.took != other.took {
 		return cmp.Compare(t.took, other.took)

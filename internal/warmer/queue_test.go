@@ -22,17 +22,19 @@ func drain(q *queue, now time.Time) (ids []string) {
 func TestTheMostUrgentRebuildRunsFirst(t *testing.T) {
 	q := newQueue(10, 1)
 	for id, t := range map[string]ticket{
-		"6 recheck":    {cause: Recheck, due: at(0), lane: lane{budgeted: true, deferrable: true}},
-		"5 change":     {cause: Change, due: at(1), lane: lane{budgeted: true}},
-		"4 timed":      {cause: Timed, due: at(3)},
-		"3 long due":   {cause: Timed, due: at(2), lane: lane{slow: true}},
-		"2 edited":     {cause: Edited, due: at(4)},
-		"1 lost, dear": {cause: Lost, due: at(5), took: 9},
-		"0 lost":       {cause: Lost, due: at(6), took: 1},
+		"8 recheck":         {cause: Recheck, due: at(0), lane: lane{budgeted: true, deferrable: true}},
+		"7 change":          {cause: Change, due: at(1), lane: lane{budgeted: true}},
+		"6 another's":       {cause: Timed, due: at(0), borrowed: true},
+		"5 timed":           {cause: Timed, due: at(3)},
+		"4 long due":        {cause: Timed, due: at(2), lane: lane{slow: true}},
+		"2 lost, another's": {cause: Lost, due: at(0), borrowed: true},
+		"3 edited":          {cause: Edited, due: at(4)},
+		"1 lost, dear":      {cause: Lost, due: at(5), took: 9},
+		"0 lost":            {cause: Lost, due: at(6), took: 1},
 	} {
 		q.put(&entry{id: id}, t)
 	}
-	if order := drain(q, zero); len(order) != 7 || !slices.IsSorted(order) {
+	if order := drain(q, zero); len(order) != 9 || !slices.IsSorted(order) {
 		t.Errorf("the order is %q", order)
 	}
 }
@@ -99,7 +101,7 @@ func simulate(q *queue, took, period []time.Duration) (longest []time.Duration, 
 	for now := zero; now.Before(at(span)); now = now.Add(time.Millisecond) {
 		for i, e := range entries {
 			if !next[i].IsZero() && !next[i].After(now) {
-				q.put(e, ticket{Change, next[i], took[i], lane{budgeted: true}})
+				q.put(e, ticket{cause: Change, due: next[i], took: took[i], lane: lane{budgeted: true}})
 				next[i] = time.Time{}
 			}
 			if next[i].IsZero() {
