@@ -244,12 +244,30 @@ func TestPresence(t *testing.T) {
 				t.Fatalf("the presence is %v, then %v; want %v", got, again, c.want)
 			}
 			until := f.look().Now.Add(2 * time.Hour)
-			if extended := f.do(store.Extend(until)).Expires.After(until.Add(-time.Second)); extended != (c.want == store.Ours) {
+			if extended := f.do(store.Extend(until, until)).Expires.After(until.Add(-time.Second)); extended != (c.want == store.Ours) {
 				t.Errorf("extended: %v", extended)
 			}
 			f.write("again")
 			f.wantValue("again")
 		})
+	}
+}
+
+// extension gives any value of ours an hour.
+func (f *fixture) extension() store.Step {
+	until := f.look().Now.Add(time.Hour)
+	return store.Extend(until, until)
+}
+
+func TestAnExtensionThatCameSecondChangesNothing(t *testing.T) {
+	f := setUp(t)
+	f.write("v")
+	seen := f.look()
+	for _, span := range []time.Duration{time.Hour, 2 * time.Hour} {
+		got := f.do(store.Extend(seen.Expires.Add(time.Second), seen.Expires.Add(span)))
+		if gain := got.Expires.Sub(seen.Expires).Round(time.Minute); gain != time.Hour {
+			t.Errorf("after an extension by %v, the value has gained %v", span, gain)
+		}
 	}
 }
 
@@ -279,7 +297,7 @@ func TestAFullRedisRefusesRebuildsButKeepsValuesAlive(t *testing.T) {
 	if _, err := f.store.Acquire(t.Context(), f.keys, &seen, time.Minute); !store.IsFull(err) {
 		t.Errorf("Acquire gave %v", err)
 	}
-	if got := f.do(store.Extend(seen.Now.Add(time.Hour))); !got.Expires.After(seen.Expires) || got.Dirty.IsZero() {
+	if got := f.do(f.extension()); !got.Expires.After(seen.Expires) || got.Dirty.IsZero() {
 		t.Errorf("the entry is %+v", got)
 	}
 	_, _, err := f.store.Heartbeat(t.Context(), "fleet", store.Member{Name: "me"}, time.Second)
@@ -293,7 +311,7 @@ func TestOnlyOthersReadsCountAsReads(t *testing.T) {
 			f.write("v")
 			f.must(f.redis.Client.HSet(t.Context(), f.keys.State, "quiet", time.Hour.Microseconds()).Err())
 			f.visit(store.Visit{Verify: true})
-			f.do(store.Extend(f.look().Now.Add(time.Hour)))
+			f.do(f.extension())
 			f.write("w")
 			if quiet := f.look().Quiet; quiet < time.Hour {
 				t.Fatalf("after our own touches, the value has been unread for %v", quiet)
@@ -321,7 +339,7 @@ func TestRoutineWorkCountsNoErrorInRedis(t *testing.T) {
 	f := setUp(t)
 	work := func() {
 		f.write("v")
-		f.visit(store.Visit{Verify: true, Step: store.Extend(f.look().Now.Add(time.Hour))})
+		f.visit(store.Visit{Verify: true, Step: f.extension()})
 	}
 	work() // loads the scripts
 	f.must(f.redis.Client.ConfigResetStat(t.Context()).Err())

@@ -31,8 +31,10 @@ func Mark(log string, sequence uint64, age time.Duration) Step {
 	return Step{markScript, []any{log, fmt.Sprintf("%020d", sequence), age.Microseconds()}}
 }
 
-// Extend keeps our own value alive until the given time. It never shortens its life.
-func Extend(until time.Time) Step { return Step{extendScript, []any{until.UnixMicro()}} }
+// Extend keeps our own value alive until the given time, if it would lapse before ifBefore. It never shortens its life.
+func Extend(ifBefore, until time.Time) Step {
+	return Step{extendScript, []any{ifBefore.UnixMicro(), until.UnixMicro()}}
+}
 
 // Evict deletes the value under the key if it is still the given one.
 func Evict(value string) Step { return Step{evictScript, []any{digest([]byte(value))}} }

@@ -9,10 +9,11 @@ import (
 )
 
 const (
-	// Lease is how long a lock lasts unless it is renewed, and how far a late value is extended at first.
+	// Lease is how long a lock lasts unless it is renewed.
 	Lease = 10 * time.Second
-	// longestExtension bounds the later extensions.
+	// A late value is extended by its TTL, within a Lease and longestExtension. A gain under leastExtension is not worth a write.
 	longestExtension = time.Minute
+	leastExtension   = 100 * time.Millisecond
 	// takeoverAfter is the head start that a key's owner has over the other replicas.
 	takeoverAfter = time.Second
 	// reclaimWithin is the head start that a key's holder has over another object, once the claim is gone.
@@ -49,7 +50,8 @@ type standing struct {
 // decision is what to do about an entry now, and when to look again.
 type decision struct {
 	stake, withdraw bool
-	extendUntil     time.Time
+	// extendAt, unless zero, is when to extend the value, if it has not been replaced or extended by then.
+	extendAt, extendUntil time.Time
 	// rebuild, unless empty, has been due since due.
 	rebuild Cause
 	due     time.Time
@@ -123,33 +125,29 @@ func isFailing(job *Job, entry *store.Entry, stranded bool) bool {
 	return job.Build == nil || stranded || entry.Failure.Count > 0
 }
 
-// keepAlive extends a value that is about to lapse: without limit while its rebuild is only late,
-// and for StaleIfError while rebuilds fail.
+// keepAlive plans the extension of a value for when it is about to lapse.
 func (d *decision) keepAlive(job *Job, entry *store.Entry, failing bool) {
 	if entry.Presence != store.Ours {
 		return
 	}
-	guard := entry.Expires.Add(-min(job.TTL/3, Lease/2))
-	until := extension(job, entry, entry.Now, failing)
-	switch {
-	case entry.Now.Before(guard):
-		d.wakeBy(guard)
-	case until.After(entry.Expires.Add(Lease / 100)):
-		d.extendUntil = until
-	default:
+	if stale := entry.Built.Add(job.TTL); !entry.Now.After(stale) {
+		d.wakeBy(stale)
+	}
+	// Were keeping a value alive more work than refreshing it, replicas that fell behind would never catch up.
+	span := min(max(job.TTL, Lease), longestExtension)
+	at := later(entry.Now, entry.Expires.Add(-min(job.TTL/3, Lease/2)))
+	if until := extension(job, entry, at, span, failing); until.After(entry.Expires.Add(leastExtension)) {
+		d.extendAt, d.extendUntil = at, until
+	} else {
 		d.wakeBy(entry.Expires)
 	}
 }
 
-// extension is the latest time to which the value may be extended at now.
-func extension(job *Job, entry *store.Entry, now time.Time, failing bool) time.Time {
+// extension is the time to which the value may be extended at now: by span within StaleIfError,
+// and past that by a lease, while its rebuild is only late.
+func extension(job *Job, entry *store.Entry, now time.Time, span time.Duration, failing bool) time.Time {
 	if job.Suspended {
 		return time.Time{}
-	}
-	span := Lease
-	if now.Sub(entry.Built) >= job.TTL {
-		// Were keeping a value alive more work than refreshing it, replicas that fell behind would never catch up.
-		span = min(max(job.TTL, Lease), longestExtension)
 	}
 	until := earlier(now.Add(span), entry.Built.Add(job.TTL+job.StaleIfError))
 	if failing {

@@ -58,16 +58,17 @@ func TestDecide(t *testing.T) {
 		{"another replica gives the owner a head start", timed, func(x *situation) { x.owner = false }, want{wake: timed + s}},
 		{"and then takes over", timed + s, func(x *situation) { x.owner = false }, want{rebuild: Timed}},
 		{"a locked entry waits for the lease", 45 * s, func(x *situation) { x.entry.LockExpires = at(50 * s) }, want{wake: 50 * s}},
-		{"a late value is extended, lock or no lock", 56 * s, func(x *situation) { x.entry.LockExpires = at(60 * s) }, want{extend: 66 * s}},
-		{"also by a replica without a database", 56 * s, func(x *situation) { x.able = false }, want{extend: 66 * s}},
-		{"past its TTL, by the TTL", 31 * s, func(x *situation) { x.job.TTL, x.entry.Expires, x.able = 30*s, at(35*s), false }, want{extend: 61 * s}},
+		{"a late value is extended, lock or no lock", 56 * s, func(x *situation) { x.entry.LockExpires = at(60 * s) }, want{extend: 116 * s}},
+		{"also by a replica without a database", 56 * s, func(x *situation) { x.able = false }, want{extend: 116 * s}},
+		{"by its TTL", 31 * s, func(x *situation) { x.job.TTL, x.entry.Expires, x.able = 30*s, at(35*s), false }, want{extend: 61 * s}},
 		{"but by a lease at least", 9 * s, func(x *situation) { x.job.TTL, x.entry.Expires, x.able = 3*s, at(10*s), false }, want{extend: 19 * s}},
 		{"and a minute at most", hour, func(x *situation) { x.job.TTL, x.entry.Expires, x.able = hour, at(hour+5*s), false }, want{extend: hour + 60*s}},
 		{"and within staleIfError, should the rebuild fail", 61 * s, func(x *situation) { x.job.StaleIfError, x.entry.Expires, x.able = 20*s, at(65*s), false }, want{extend: 80 * s}},
+		{"an extended value is looked at when it turns stale", 56 * s, func(x *situation) { x.entry.Expires, x.able = at(115*s), false }, want{wake: 60 * s}},
 		{"lateness alone has no limit", 2 * hour, func(x *situation) { x.entry.Expires = at(2*hour + s) }, want{rebuild: Timed, extend: 2*hour + 10*s}},
 		{"failure has one", hour + 55*s, func(x *situation) { x.entry.Expires, x.stranded, x.able = at(hour+56*s), true, false }, want{extend: hour + 60*s}},
 		{"at which the value lapses", 56 * s, func(x *situation) { x.job.StaleIfError = 0; failed(x, 70*s) }, want{wake: 60 * s}},
-		{"a broken spec keeps the last good value", 56 * s, func(x *situation) { x.job.Build = nil }, want{extend: 66 * s}},
+		{"a broken spec keeps the last good value", 56 * s, func(x *situation) { x.job.Build = nil }, want{extend: 116 * s}},
 		{"a job whose date is over builds nothing", 50 * s, func(x *situation) { x.job.Until, x.job.Fingerprint = at(50*s), "old" }, want{wake: 55 * s}},
 		{"a suspended entry lapses", 56 * s, func(x *situation) { x.job.Suspended = true }, want{wake: 60 * s}},
 		{"a withdrawn one is deleted", s, func(x *situation) { x.job.Withdrawn = true }, want{withdraw: true}},
@@ -108,8 +109,10 @@ func TestDecide(t *testing.T) {
 			c.edit(x)
 			d := decide(&x.job, &x.entry, x.standing)
 			got := want{stake: d.stake, withdraw: d.withdraw, rebuild: d.rebuild}
-			if !d.extendUntil.IsZero() {
+			if d.extendAt.Equal(x.entry.Now) {
 				got.extend = d.extendUntil.Sub(zero)
+			} else if !d.extendAt.IsZero() {
+				d.wakeBy(d.extendAt)
 			}
 			if got == (want{}) {
 				got.wake = d.wake.Sub(zero)

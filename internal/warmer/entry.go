@@ -36,6 +36,9 @@ type entry struct {
 	step   *store.Step
 	verify bool
 	mark   *mark
+	// extend is sent at extendAt, ahead of all other visits and with no look first.
+	extendAt time.Time
+	extend   store.Step
 	// refusal is Redis's answer, while its ACL refuses the visits.
 	refusal string
 

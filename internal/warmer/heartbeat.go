@@ -121,8 +121,8 @@ func (w *Warmer) lastVisits(now time.Time) []*store.Visit {
 		if e.mark != nil {
 			add(store.Mark(e.mark.log, e.mark.sequence, time.Since(e.mark.at)))
 		}
-		if until := extension(e.job, &e.seen, now, isFailing(e.job, &e.seen, w.stranded(e))); e.present && until.After(e.seen.Expires) {
-			add(store.Extend(until))
+		if until := extension(e.job, &e.seen, now, Lease, isFailing(e.job, &e.seen, w.stranded(e))); e.present && until.After(e.seen.Expires) {
+			add(store.Extend(until, until))
 		}
 	}
 	return visits

@@ -33,8 +33,8 @@ func (w *Warmer) loop(ctx, work context.Context) {
 		w.mu.Lock()
 		wait := w.dispatch(ctx, work)
 		visits := w.dueVisits()
-		if next := w.timers.first(); next != nil && (wait == 0 || time.Until(next.wake) < wait) {
-			wait = max(time.Until(next.wake), 1)
+		if next, at, _ := w.nextVisit(time.Now()); next != nil && (wait == 0 || time.Until(at) < wait) {
+			wait = max(time.Until(at), 1)
 		}
 		w.mu.Unlock()
 
@@ -57,16 +57,31 @@ func (w *Warmer) loop(ctx, work context.Context) {
 	}
 }
 
+// nextVisit returns the entry to visit next, and when. An extension that is due goes before all
+// other visits, however overdue: they can wait, and the value cannot.
+func (w *Warmer) nextVisit(now time.Time) (e *entry, at time.Time, extend bool) {
+	if e = w.timers.first(); e != nil {
+		at = e.wake
+	}
+	if lapsing := w.extensions.first(); lapsing != nil && (e == nil || !lapsing.extendAt.After(later(now, at))) {
+		return lapsing, lapsing.extendAt, true
+	}
+	return e, at, false
+}
+
 func (w *Warmer) dueVisits() []*visit {
 	var visits []*visit
 	for now := time.Now(); len(visits) < batchSize; {
-		e := w.timers.first()
-		if e == nil || e.wake.After(now) {
+		e, at, extend := w.nextVisit(now)
+		if e == nil || at.After(now) {
 			break
 		}
 		w.timers.remove(e)
 		v := &visit{entry: e, job: e.job, Visit: store.Visit{Keys: e.keys, Verify: e.verify, InterestTag: e.interestTag}}
 		switch {
+		case extend:
+			v.Step = e.extend
+			w.extensions.remove(e)
 		case e.retired:
 			v.Step, v.farewell = store.Disown(e.job.Claim), true
 		case e.step != nil:
@@ -176,10 +191,12 @@ func (w *Warmer) act(e *entry, d decision) {
 		e.step = new(store.Stake(e.seen.Claim, e.job.Claim))
 	case d.withdraw:
 		e.step = new(store.Withdraw())
-	case !d.extendUntil.IsZero():
-		e.step = new(store.Extend(d.extendUntil))
-		// If visits are overdue, it keeps its place among them: the value may not outlast a second wait.
-		w.wakeBy(e, e.wake)
+	}
+	if d.extendAt.IsZero() {
+		w.extensions.remove(e)
+	} else {
+		e.extendAt, e.extend = e.local(d.extendAt), store.Extend(e.seen.Expires.Add(leastExtension), d.extendUntil)
+		w.extensions.put(e)
 	}
 	if e.step != nil || e.mark != nil {
 		w.wakeBy(e, now)

@@ -3,7 +3,7 @@ package warmer
 import (
 	"context"
 	"fmt"
-	"slices"
+	"reflect"
 	"testing"
 	"time"
 
@@ -36,6 +36,15 @@ func setLists(w *Warmer, count int) {
 	}
 }
 
+func aboutToLapse(v *visit) *visit {
+	now := time.Now()
+	v.Entry = store.Entry{
+		Now: now, Claim: v.job.Claim, StateExpires: now.Add(store.Linger),
+		Presence: store.Ours, Built: now.Add(-time.Minute), Expires: now.Add(time.Second),
+	}
+	return v
+}
+
 func TestWorkersDoNotWaitForTheLoopUntilItStops(t *testing.T) {
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
@@ -54,17 +63,26 @@ func TestWorkersDoNotWaitForTheLoopUntilItStops(t *testing.T) {
 	}
 }
 
-func TestAnExtensionDoesNotQueueTwice(t *testing.T) {
+func TestAnExtensionGoesBeforeOverdueVisits(t *testing.T) {
 	w := withoutLoop(t, &lossCount{})
 	setLists(w, 3*batchSize)
-	v, now := w.dueVisits()[0], time.Now()
-	v.Entry = store.Entry{
-		Now: now, Claim: v.job.Claim, StateExpires: now.Add(store.Linger),
-		Presence: store.Ours, Built: now.Add(-time.Minute), Expires: now.Add(time.Second),
+	v := w.dueVisits()[0]
+	w.absorb(aboutToLapse(v), time.Now(), nil)
+	if next := w.dueVisits()[0]; next.entry != v.entry || reflect.ValueOf(next.Step).IsZero() {
+		t.Error("a value that is about to lapse waits behind overdue visits, or for a look")
 	}
-	w.absorb(v, now, nil)
-	if !slices.ContainsFunc(w.dueVisits(), func(next *visit) bool { return next.entry == v.entry }) {
-		t.Error("a value that is about to lapse waits behind all overdue visits")
+}
+
+func TestAnEditDropsThePlannedExtension(t *testing.T) {
+	w := withoutLoop(t, &lossCount{})
+	setLists(w, 1)
+	v := w.dueVisits()[0]
+	w.absorb(aboutToLapse(v), time.Now(), nil)
+	suspended := *v.job
+	suspended.Suspended = true
+	w.Set(suspended.Claim.Holder, suspended)
+	if next := w.dueVisits()[0]; !reflect.ValueOf(next.Step).IsZero() {
+		t.Error("a suspended entry is extended")
 	}
 }
 

@@ -69,6 +69,7 @@ type Warmer struct {
 	objects       map[string][]*entry
 	byKey         map[string][]*entry // by the keys of both value and state
 	timers        *entryHeap
+	extensions    *entryHeap
 	queue         *queue
 	fleet         fleet
 	able          bool
@@ -84,9 +85,10 @@ func New(config Config) *Warmer {
 	w := &Warmer{
 		Config: config, poke: wake.NewSignal(), beat: wake.NewSignal(),
 		entries: map[string]*entry{}, objects: map[string][]*entry{}, byKey: map[string][]*entry{},
-		timers:    newHeap(func(a, b *entry) bool { return a.wake.Before(b.wake) }),
-		queue:     newQueue(config.Workers, config.Budget),
-		redisTime: time.Now().Round(0), redisTimeAt: time.Now(),
+		timers:     newHeap(func(a, b *entry) bool { return a.wake.Before(b.wake) }),
+		extensions: newHeap(func(a, b *entry) bool { return a.extendAt.Before(b.extendAt) }),
+		queue:      newQueue(config.Workers, config.Budget),
+		redisTime:  time.Now().Round(0), redisTimeAt: time.Now(),
 		fleet: fleet{self: rand.Text(), members: map[string]store.Member{}},
 	}
 	w.watcher = config.Store.NewWatcher(w.written)
@@ -133,6 +135,7 @@ func (w *Warmer) Set(object string, jobs ...Job) {
 	}
 	for _, e := range slices.Concat(entries, w.objects[object]) {
 		w.queue.remove(e)
+		w.extensions.remove(e)
 		w.wakeBy(e, time.Now())
 	}
 	if w.objects[object] = entries; len(entries) == 0 {
