@@ -96,7 +96,7 @@ func isTransition(a, b *v1alpha1.CachedQueryStatus) bool {
 }
 
 // addsOnlyDelay reports whether all the news is that a generation's first value is being built, or that a rebuild is late.
-// Without it, old is still true.
+// Neither belies old, which names the generation that it speaks of.
 func addsOnlyDelay(old, status *v1alpha1.CachedQueryStatus) bool {
 	if status.Conditions[0].Reason == v1alpha1.ReasonBuilding {
 		return old.ObservedGeneration != status.ObservedGeneration

@@ -11,7 +11,7 @@ import (
 const (
 	// Lease is how long a lock lasts unless it is renewed.
 	Lease = 10 * time.Second
-	// A late value is extended by its TTL, within a Lease and longestExtension. A gain under leastExtension is not worth a write.
+	// No extension is longer than longestExtension, and one under leastExtension is not worth a write.
 	longestExtension = time.Minute
 	leastExtension   = 100 * time.Millisecond
 	// takeoverAfter is the head start that a key's owner has over the other replicas.
@@ -67,33 +67,35 @@ func (d *decision) wakeBy(t time.Time) {
 // decide is the whole policy for one entry. It reads no clock but Redis's, in entry.Now.
 func decide(job *Job, entry *store.Entry, s standing) decision {
 	var d decision
+	renewClaim := entry.StateExpires.Add(-store.Linger / 3)
 	switch compareClaims(job.Claim, entry.Claim) {
 	case unclaimed:
 		if turn := s.since.Add(reclaimWithin); s.history == Yielded && entry.Now.Before(turn) {
 			return decision{wake: turn}
 		}
-		return decision{stake: true}
+		d.stake = true
 	case outdated:
-		return decision{stake: true}
+		d.stake = true
 	case rival:
 		return decision{wake: entry.StateExpires}
 	case ahead:
 		// This replica's spec is old. It builds nothing, and bridges the time until it catches up.
 		d.wakeBy(entry.StateExpires)
-		d.keepAlive(job, entry, true)
+		d.keepAlive(job, entry, Lease, true)
 		return d
 	case ours:
+		d.stake = !entry.Now.Before(renewClaim)
 	}
 
-	renewClaim := entry.StateExpires.Add(-store.Linger / 3)
-	if !entry.Now.Before(renewClaim) {
-		return decision{stake: true}
-	}
-	if job.Withdrawn && entry.Presence == store.Ours {
+	if job.Withdrawn && entry.Presence == store.Ours && !d.stake {
 		return decision{withdraw: true}
 	}
+	// Were keeping a value alive more work than refreshing it, replicas that fell behind would never catch up.
+	d.keepAlive(job, entry, min(max(job.TTL, Lease), longestExtension), isFailing(job, entry, s.stranded))
+	if d.stake {
+		return d
+	}
 	d.wakeBy(renewClaim)
-	d.keepAlive(job, entry, isFailing(job, entry, s.stranded))
 	if over := !job.Until.IsZero() && !entry.Now.Before(job.Until); over || job.Build == nil || job.Suspended || !s.able {
 		return d
 	}
@@ -126,22 +128,23 @@ func isFailing(job *Job, entry *store.Entry, stranded bool) bool {
 }
 
 // keepAlive plans the extension of a value for when it is about to lapse.
-func (d *decision) keepAlive(job *Job, entry *store.Entry, failing bool) {
+func (d *decision) keepAlive(job *Job, entry *store.Entry, span time.Duration, failing bool) {
 	if entry.Presence != store.Ours {
 		return
 	}
 	if stale := entry.Built.Add(job.TTL); !entry.Now.After(stale) {
 		d.wakeBy(stale)
 	}
-	// Were keeping a value alive more work than refreshing it, replicas that fell behind would never catch up.
-	span := min(max(job.TTL, Lease), longestExtension)
-	at := later(entry.Now, entry.Expires.Add(-min(job.TTL/3, Lease/2)))
+	at := later(entry.Now, entry.Expires.Add(-lapseMargin(job)))
 	if until := extension(job, entry, at, span, failing); until.After(entry.Expires.Add(leastExtension)) {
 		d.extendAt, d.extendUntil = at, until
 	} else {
 		d.wakeBy(entry.Expires)
 	}
 }
+
+// lapseMargin is how much life a value has left when it is extended.
+func lapseMargin(job *Job) time.Duration { return min(job.TTL/3, Lease/2) }
 
 // extension is the time to which the value may be extended at now: by span within StaleIfError,
 // and past that by a lease, while its rebuild is only late.

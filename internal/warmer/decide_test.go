@@ -65,6 +65,8 @@ func TestDecide(t *testing.T) {
 		{"and a minute at most", hour, func(x *situation) { x.job.TTL, x.entry.Expires, x.able = hour, at(hour+5*s), false }, want{extend: hour + 60*s}},
 		{"and within staleIfError, should the rebuild fail", 61 * s, func(x *situation) { x.job.StaleIfError, x.entry.Expires, x.able = 20*s, at(65*s), false }, want{extend: 80 * s}},
 		{"an extended value is looked at when it turns stale", 56 * s, func(x *situation) { x.entry.Expires, x.able = at(115*s), false }, want{wake: 60 * s}},
+		{"a replica with an old spec extends by a lease", 56 * s, func(x *situation) { x.job.Claim.Revision = "1" }, want{extend: 66 * s}},
+		{"a value is kept while a newer spec claims it", 56 * s, func(x *situation) { x.job.Claim.Revision = "3" }, want{stake: true, extend: 116 * s}},
 		{"lateness alone has no limit", 2 * hour, func(x *situation) { x.entry.Expires = at(2*hour + s) }, want{rebuild: Timed, extend: 2*hour + 10*s}},
 		{"failure has one", hour + 55*s, func(x *situation) { x.entry.Expires, x.stranded, x.able = at(hour+56*s), true, false }, want{extend: hour + 60*s}},
 		{"at which the value lapses", 56 * s, func(x *situation) { x.job.StaleIfError = 0; failed(x, 70*s) }, want{wake: 60 * s}},
@@ -121,6 +123,13 @@ func TestDecide(t *testing.T) {
 				t.Errorf("got %+v, want %+v", got, c.want)
 			}
 		})
+	}
+}
+
+func TestAnExtensionIsPlannedAhead(t *testing.T) {
+	x := healthy(time.Second)
+	if d := decide(&x.job, &x.entry, x.standing); d.extendAt != at(55*time.Second) || d.extendUntil != at(115*time.Second) {
+		t.Errorf("at %v, until %v", d.extendAt.Sub(zero), d.extendUntil.Sub(zero))
 	}
 }
 

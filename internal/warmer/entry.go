@@ -36,9 +36,9 @@ type entry struct {
 	step   *store.Step
 	verify bool
 	mark   *mark
-	// extend is sent at extendAt, ahead of all other visits and with no look first.
-	extendAt time.Time
-	extend   store.Step
+	// The visit that keeps the value from lapsing: when, and its extension. With none, it looks in order to plan one.
+	guardAt   time.Time
+	guardStep store.Step
 	// refusal is Redis's answer, while its ACL refuses the visits.
 	refusal string
 
@@ -95,7 +95,7 @@ func (e *entry) addMark(m mark) {
 // setJob replaces the job, and keeps what still applies of the memory.
 func (e *entry) setJob(job *Job) {
 	old := e.job
-	e.job, e.retired, e.step = job, false, nil
+	e.job, e.retired, e.step, e.guardStep = job, false, nil, store.Step{}
 	if old == nil || old.Claim.UID != job.Claim.UID {
 		e.memory = memory{history: job.History}
 	}

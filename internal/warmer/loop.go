@@ -21,8 +21,8 @@ type visit struct {
 	entry *entry
 	job   *Job
 	mark  *mark
-	// farewell is true if the visit gives up a retired entry's claim.
-	farewell bool
+	// farewell is true if the visit gives up a retired entry's claim, and guard if it keeps a value from lapsing.
+	farewell, guard bool
 }
 
 // loop visits entries as their timers fire and starts the rebuilds, which run under work.
@@ -57,14 +57,14 @@ func (w *Warmer) loop(ctx, work context.Context) {
 	}
 }
 
-// nextVisit returns the entry to visit next, and when. An extension that is due goes before all
+// nextVisit returns the entry to visit next, and when. A guard that is due goes before all
 // other visits, however overdue: they can wait, and the value cannot.
-func (w *Warmer) nextVisit(now time.Time) (e *entry, at time.Time, extend bool) {
+func (w *Warmer) nextVisit(now time.Time) (e *entry, at time.Time, guard bool) {
 	if e = w.timers.first(); e != nil {
 		at = e.wake
 	}
-	if lapsing := w.extensions.first(); lapsing != nil && (e == nil || !lapsing.extendAt.After(later(now, at))) {
-		return lapsing, lapsing.extendAt, true
+	if lapsing := w.guards.first(); lapsing != nil && (e == nil || !lapsing.guardAt.After(later(now, at))) {
+		return lapsing, lapsing.guardAt, true
 	}
 	return e, at, false
 }
@@ -72,16 +72,16 @@ func (w *Warmer) nextVisit(now time.Time) (e *entry, at time.Time, extend bool) 
 func (w *Warmer) dueVisits() []*visit {
 	var visits []*visit
 	for now := time.Now(); len(visits) < batchSize; {
-		e, at, extend := w.nextVisit(now)
+		e, at, guard := w.nextVisit(now)
 		if e == nil || at.After(now) {
 			break
 		}
 		w.timers.remove(e)
 		v := &visit{entry: e, job: e.job, Visit: store.Visit{Keys: e.keys, Verify: e.verify, InterestTag: e.interestTag}}
 		switch {
-		case extend:
-			v.Step = e.extend
-			w.extensions.remove(e)
+		case guard:
+			v.Step, v.guard = e.guardStep, true
+			w.guards.remove(e)
 		case e.retired:
 			v.Step, v.farewell = store.Disown(e.job.Claim), true
 		case e.step != nil:
@@ -124,6 +124,10 @@ func (w *Warmer) absorb(v *visit, began time.Time, news []func()) []func() {
 	e := v.entry
 	if v.mark != nil {
 		w.marksInFlight--
+	}
+	if v.guard && !e.retired && !w.guards.has(e) && e.now().Before(e.seen.Expires) {
+		// This stands only if the visit has failed or been overtaken.
+		w.guard(e, time.Now().Add(retryVisit), store.Step{})
 	}
 	switch {
 	case v.farewell && e.retired:
@@ -193,13 +197,16 @@ func (w *Warmer) act(e *entry, d decision) {
 		e.step = new(store.Withdraw())
 	}
 	if d.extendAt.IsZero() {
-		w.extensions.remove(e)
+		w.guards.remove(e)
 	} else {
-		e.extendAt, e.extend = e.local(d.extendAt), store.Extend(e.seen.Expires.Add(leastExtension), d.extendUntil)
-		w.extensions.put(e)
+		w.guard(e, e.local(d.extendAt), store.Extend(e.seen.Expires.Add(leastExtension), d.extendUntil))
 	}
-	if e.step != nil || e.mark != nil {
+	if e.step != nil {
 		w.wakeBy(e, now)
+	}
+	if e.mark != nil {
+		// A guard has taken its turn, which it must not lose each time.
+		w.wakeBy(e, earlier(now, e.mark.at))
 	}
 	if !e.unexplained.IsZero() {
 		d.wakeBy(e.unexplained.Add(auditAfter))

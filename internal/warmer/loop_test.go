@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -63,26 +64,60 @@ func TestWorkersDoNotWaitForTheLoopUntilItStops(t *testing.T) {
 	}
 }
 
-func TestAnExtensionGoesBeforeOverdueVisits(t *testing.T) {
-	w := withoutLoop(t, &lossCount{})
-	setLists(w, 3*batchSize)
-	v := w.dueVisits()[0]
-	w.absorb(aboutToLapse(v), time.Now(), nil)
-	if next := w.dueVisits()[0]; next.entry != v.entry || reflect.ValueOf(next.Step).IsZero() {
-		t.Error("a value that is about to lapse waits behind overdue visits, or for a look")
+func TestAValueThatIsAboutToLapseGoesBeforeOverdueVisits(t *testing.T) {
+	for name, c := range map[string]struct {
+		then    func(*Warmer, *entry)
+		extends bool
+	}{
+		"with its extension":         {func(*Warmer, *entry) {}, true},
+		"after an edit, with a look": {func(w *Warmer, e *entry) { w.Set(e.job.Claim.Holder, *e.job) }, false},
+		"after a failed extension": {func(w *Warmer, _ *entry) {
+			v := w.dueVisits()[0]
+			v.Err = context.DeadlineExceeded
+			w.absorb(v, time.Now(), nil)
+		}, false},
+		"after a commit that shortened its life": {func(w *Warmer, e *entry) {
+			w.guard(e, time.Now().Add(time.Hour), e.guardStep)
+			w.finish(e, &rebuild{job: &Job{TTL: time.Second}, outcome: Changed}, time.Now(), nil)
+		}, false},
+	} {
+		w := withoutLoop(t, &lossCount{})
+		setLists(w, 3*batchSize)
+		v := w.dueVisits()[0]
+		w.absorb(aboutToLapse(v), time.Now(), nil)
+		c.then(w, v.entry)
+		next, _, guard := w.nextVisit(time.Now().Add(time.Second))
+		if extends := !reflect.ValueOf(v.entry.guardStep).IsZero(); next != v.entry || !guard || extends != c.extends {
+			t.Errorf("%s: %s is next, guard = %t, extends = %t", name, next.id, guard, extends)
+		}
 	}
 }
 
-func TestAnEditDropsThePlannedExtension(t *testing.T) {
+func TestARetiredEntryIsNotKeptAlive(t *testing.T) {
 	w := withoutLoop(t, &lossCount{})
 	setLists(w, 1)
 	v := w.dueVisits()[0]
 	w.absorb(aboutToLapse(v), time.Now(), nil)
-	suspended := *v.job
-	suspended.Suspended = true
-	w.Set(suspended.Claim.Holder, suspended)
-	if next := w.dueVisits()[0]; !reflect.ValueOf(next.Step).IsZero() {
-		t.Error("a suspended entry is extended")
+	w.Set(v.job.Claim.Holder)
+	if next := w.dueVisits()[0]; !next.farewell || w.guards.Len() > 0 {
+		t.Errorf("the next visit is %+v", next)
+	}
+}
+
+func TestAReplicaThatIsBehindRebuildsItsOwnFirst(t *testing.T) {
+	w := withoutLoop(t, &lossCount{})
+	w.able, w.fleet.owners, w.queue.workers = true, []string{w.fleet.self, "other"}, batchSize
+	setLists(w, batchSize)
+	for _, v := range w.dueVisits() {
+		v.job.Build = func(context.Context, Attempt) (Result, error) { return Result{}, nil }
+		w.absorb(aboutToLapse(v), time.Now(), nil)
+	}
+	var owned []bool
+	for _, id := range drain(w.queue, time.Now()) {
+		owned = append(owned, w.fleet.owns(w.entries[id].job.Claim.Holder))
+	}
+	if !slices.Equal(slices.Compact(owned), []bool{true, false}) {
+		t.Error("its own rebuilds and the other's are mixed")
 	}
 }
 

@@ -69,7 +69,7 @@ type Warmer struct {
 	objects       map[string][]*entry
 	byKey         map[string][]*entry // by the keys of both value and state
 	timers        *entryHeap
-	extensions    *entryHeap
+	guards        *entryHeap
 	queue         *queue
 	fleet         fleet
 	able          bool
@@ -85,10 +85,10 @@ func New(config Config) *Warmer {
 	w := &Warmer{
 		Config: config, poke: wake.NewSignal(), beat: wake.NewSignal(),
 		entries: map[string]*entry{}, objects: map[string][]*entry{}, byKey: map[string][]*entry{},
-		timers:     newHeap(func(a, b *entry) bool { return a.wake.Before(b.wake) }),
-		extensions: newHeap(func(a, b *entry) bool { return a.extendAt.Before(b.extendAt) }),
-		queue:      newQueue(config.Workers, config.Budget),
-		redisTime:  time.Now().Round(0), redisTimeAt: time.Now(),
+		timers:    newHeap(func(a, b *entry) bool { return a.wake.Before(b.wake) }),
+		guards:    newHeap(func(a, b *entry) bool { return a.guardAt.Before(b.guardAt) }),
+		queue:     newQueue(config.Workers, config.Budget),
+		redisTime: time.Now().Round(0), redisTimeAt: time.Now(),
 		fleet: fleet{self: rand.Text(), members: map[string]store.Member{}},
 	}
 	w.watcher = config.Store.NewWatcher(w.written)
@@ -128,6 +128,7 @@ func (w *Warmer) Set(object string, jobs ...Job) {
 	for _, e := range w.objects[object] {
 		if !slices.Contains(entries, e) {
 			e.retired = true
+			w.guards.remove(e)
 			if e.cancel != nil {
 				e.cancel()
 			}
@@ -135,7 +136,6 @@ func (w *Warmer) Set(object string, jobs ...Job) {
 	}
 	for _, e := range slices.Concat(entries, w.objects[object]) {
 		w.queue.remove(e)
-		w.extensions.remove(e)
 		w.wakeBy(e, time.Now())
 	}
 	if w.objects[object] = entries; len(entries) == 0 {
@@ -221,6 +221,12 @@ func (w *Warmer) wakeBy(e *entry, at time.Time) {
 	if w.timers.put(e); w.timers.first() == e {
 		w.poke.Raise()
 	}
+}
+
+// guard has the entry visited at the given time, ahead of all visits that are not guards.
+func (w *Warmer) guard(e *entry, at time.Time, step store.Step) {
+	e.guardAt, e.guardStep = at, step
+	w.guards.put(e)
 }
 
 // wakeAll has every entry visited, a batch at each interval so that urgent visits can come between.

@@ -152,7 +152,7 @@ func TestAShutdownHandsARunningRebuildOver(t *testing.T) {
 }
 
 func TestACommitDuringTheLastShutdownKeepsItsLease(t *testing.T) {
-	const ttl = 3 * time.Second
+	const ttl = 6 * time.Second
 	f, s := setUp(t), newSource("first")
 	f.stops[1]()
 	f.stops[2]()

@@ -56,7 +56,11 @@ func (w *Warmer) finish(e *entry, r *rebuild, began time.Time, err error) {
 	switch {
 	case r.outcome == Changed || r.outcome == Unchanged:
 		e.history, e.present, e.troubles = Established, true, 0
-		e.seen.Expires = e.now().Add(r.job.TTL)
+		e.seen.Expires, e.seen.Failure = e.now().Add(r.job.TTL), store.Failure{}
+		if !e.retired {
+			// The next visit plans the extension, unless visits are so overdue that it would come too late.
+			w.guard(e, now.Add(r.job.TTL-lapseMargin(r.job)), store.Step{})
+		}
 		if r.outcome == Changed && !r.seen.Dirty.IsZero() {
 			w.Meter.Freshened(e.now().Sub(r.seen.Dirty))
 		}
