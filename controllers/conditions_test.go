@@ -98,11 +98,11 @@ func TestDescribeQuery(t *testing.T) {
 func TestOnlyNewsOfADelayIsPaced(t *testing.T) {
 	type edit = func(*v1alpha1.CachedQuery, *backend.QueryReport)
 	var (
-		late    edit = func(_ *v1alpha1.CachedQuery, r *backend.QueryReport) { r.Entry.Stale = true }
-		rebuilt edit = func(_ *v1alpha1.CachedQuery, r *backend.QueryReport) { r.Entry.Stale, r.Entry.Current = false, true }
-		edited  edit = func(q *v1alpha1.CachedQuery, r *backend.QueryReport) { q.Generation, r.Entry.Current = 2, false }
-		lost    edit = func(_ *v1alpha1.CachedQuery, r *backend.QueryReport) { r.Entry.Present, r.Entry.Current = false, false }
-		failed  edit = func(_ *v1alpha1.CachedQuery, r *backend.QueryReport) {
+		late    = func(_ *v1alpha1.CachedQuery, r *backend.QueryReport) { r.Entry.Stale = true }
+		rebuilt = func(_ *v1alpha1.CachedQuery, r *backend.QueryReport) { r.Entry.Stale, r.Entry.Current = false, true }
+		edited  = func(q *v1alpha1.CachedQuery, r *backend.QueryReport) { q.Generation, r.Entry.Current = 2, false }
+		lost    = func(_ *v1alpha1.CachedQuery, r *backend.QueryReport) { r.Entry.Present, r.Entry.Current = false, false }
+		failed  = func(_ *v1alpha1.CachedQuery, r *backend.QueryReport) {
 			r.Entry.Failure.Reason = v1alpha1.ReasonQueryFailed
 		}
 	)

@@ -108,9 +108,10 @@ func TestAReplicaThatIsBehindRebuildsItsOwnFirst(t *testing.T) {
 	w := withoutLoop(t, &lossCount{})
 	w.able, w.fleet.owners, w.queue.workers = true, []string{w.fleet.self, "other"}, batchSize
 	setLists(w, batchSize)
-	for _, v := range w.dueVisits() {
+	for n, v := range w.dueVisits() {
 		v.job.Build = func(context.Context, Attempt) (Result, error) { return Result{}, nil }
-		w.absorb(aboutToLapse(v), time.Now(), nil)
+		aboutToLapse(v).Entry.Built = time.Now().Add(-time.Duration(n+1) * time.Minute)
+		w.absorb(v, time.Now(), nil)
 	}
 	var owned []bool
 	for _, id := range drain(w.queue, time.Now()) {
