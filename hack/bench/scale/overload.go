@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	busyLoopsPerCore = 3
+	busyLoopsPerCore = 6
 	// A look at the metrics costs the replicas CPU too.
 	lookEvery = 10 * time.Second
 )
