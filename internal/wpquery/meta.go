@@ -114,16 +114,16 @@ func (a *args) metaClause(array *php.Array) *metaClause {
 		}
 		return c
 	}
+	if hasValue {
+		a.metaValue(c, value)
+	}
 	if hasKey(array, "key") {
 		_, single := placeholderValue(c.rawKey)
-		if !single && !hasValue && slices.Contains([]string{"!=", "NOT EXISTS", "NOT REGEXP"}, keyOperator) {
+		if !single && c.value == (rowExpression{}) && slices.Contains([]string{"!=", "NOT EXISTS", "NOT REGEXP"}, keyOperator) {
 			c.dropped = true
 			return c
 		}
 		a.metaKey(c, keyOperator, strings.EqualFold(boundText(item(array, "type_key")), "BINARY"))
-	}
-	if hasValue {
-		a.metaValue(c, value)
 	}
 	return c
 }
