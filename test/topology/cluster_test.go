@@ -1,7 +1,9 @@
 package topology
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
@@ -33,16 +35,38 @@ func onCluster(t *testing.T, args ...string) clusterTenant {
 // holderOf returns the position among Nodes of the primary that has the key.
 func (s clusterTenant) holderOf(key string) int {
 	s.Helper()
-	at := slices.IndexFunc(s.Nodes, func(node *stack.Redis) bool { return node.Client.Exists(s.Context(), key).Val() == 1 })
-	if at < 0 {
-		s.Fatalf("no node has %s", key)
+	var answers []*redis.IntCmd
+	for at, node := range s.Nodes {
+		if answers = append(answers, node.Client.Exists(s.Context(), key)); answers[at].Val() == 1 {
+			return at
+		}
 	}
-	return at
+	s.Fatalf("no node has the key: %v", answers)
+	return -1
+}
+
+// waitForOneEpoch lets every node hear of the last move. A node that imports a slot before then takes
+// too low an epoch, and may lose the slot, with its keys, to the old owner's gossip.
+func (s clusterTenant) waitForOneEpoch() {
+	s.Helper()
+	stack.Eventually(s.T, patience, func() error {
+		var epochs []string
+		for _, node := range s.Nodes {
+			_, rest, _ := strings.Cut(node.Client.ClusterInfo(s.Context()).Val(), "cluster_current_epoch:")
+			epoch, _, _ := strings.Cut(rest, "\r\n")
+			epochs = append(epochs, epoch)
+		}
+		if len(slices.Compact(slices.Clone(epochs))) > 1 {
+			return fmt.Errorf("the nodes are at the epochs %q", epochs)
+		}
+		return nil
+	})
 }
 
 // moveSlot migrates the key's slot to the next node, one key at a time, in the steps of redis-cli --cluster reshard.
 func (s clusterTenant) moveSlot(key string) {
 	s.Helper()
+	s.waitForOneEpoch()
 	ctx, at := s.Context(), s.holderOf(key)
 	from, to := s.Nodes[at].Client, s.Nodes[(at+1)%len(s.Nodes)].Client
 	slot, target := from.ClusterKeySlot(ctx, key).Val(), to.ClusterMyID(ctx).Val()
